@@ -1,0 +1,63 @@
+"""Readings as a decoder or a file gives them: ids still text, and nothing yet checked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Row = tuple[float, str, str, float]  # time_ms, moving id, fixed id, rssi
+
+
+@dataclass(frozen=True)
+class Ids:
+    """A column of ids, with each distinct one held once."""
+
+    names: Sequence[str]
+    index: NDArray[np.integer]
+
+    @classmethod
+    def of(cls, column: Iterable[str]) -> Self:
+        seen: dict[str, int] = {}
+        index = [seen.setdefault(name, len(seen)) for name in column]
+        return cls(list(seen), np.array(index, dtype=np.intp))
+
+    @classmethod
+    def of_series(cls, column: "pl.Series") -> Self:
+        import polars as pl
+
+        column = column.fill_null("")
+        names = column.unique(maintain_order=True)
+        return cls(names.to_list(), column.cast(pl.Enum(names)).to_physical().to_numpy())
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Columns of equal length. A time or an RSSI that could not be read is NaN, and a missing id is ""."""
+
+    time_ms: NDArray[np.float64]
+    moving: Ids
+    fixed: Ids
+    rssi: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.time_ms)
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row]) -> Self:
+        time_ms, moving, fixed, rssi = zip(*rows, strict=True) if rows else ((), (), (), ())
+        return cls(np.array(time_ms, dtype=float), Ids.of(moving), Ids.of(fixed), np.array(rssi, dtype=float))
+
+    @classmethod
+    def of_frame(cls, frame: "pl.DataFrame") -> Self:
+        """From the numeric columns `time_ms` and `rssi`, and the text columns `subject` and `anchor`."""
+        return cls(
+            frame["time_ms"].cast(float).to_numpy(),
+            Ids.of_series(frame["subject"]),
+            Ids.of_series(frame["anchor"]),
+            frame["rssi"].cast(float).to_numpy(),
+        )

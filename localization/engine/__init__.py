@@ -1,0 +1,1 @@
+"""The maths of location: NumPy in and out, and no Django."""
