@@ -1,0 +1,1 @@
+from analytics.models import care, retail, rules, visits  # noqa: F401

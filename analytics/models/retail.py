@@ -1,0 +1,1 @@
+"""Trips, roll-ups, sales and offers."""

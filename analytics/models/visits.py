@@ -1,0 +1,1 @@
+"""Visits, and corrections of them."""

@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from beacons.models.tokens import Token
+from beacons.tokens import bearer_secret, find_token
+
+
+class TokenBearer(AnonymousUser):
+    """Stands in for the user of a request that carries a token."""
+
+    is_authenticated = True  # type: ignore[assignment]
+
+    def __init__(self, token: Token) -> None:
+        self.token = token
+
+    def __str__(self) -> str:
+        return f"token {self.token.name or self.token.pk}"
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Any, Token] | None:
+        secret = bearer_secret(request.headers.get("Authorization", ""))
+        if not secret:
+            return None
+        if token := find_token(secret):
+            return TokenBearer(token), token
+        raise AuthenticationFailed("This token is unknown or was revoked.")
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerTokenScheme(OpenApiAuthenticationExtension):
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

@@ -1,0 +1,1 @@
+from beacons.models import health, radios, store, tokens, uploads  # noqa: F401

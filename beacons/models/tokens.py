@@ -1,0 +1,23 @@
+from django.db import models
+
+from beacons.models.radios import Subject
+from facilities.models.facility import Facility
+
+
+class Token(models.Model):
+    class Role(models.TextChoices):
+        INGEST = "ingest", "Sends readings"
+        APP = "app", "Shoppers' app: sends visitors' readings"
+        ADMIN = "admin", "Reads and changes everything"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="tokens")
+    role = models.CharField(max_length=10, choices=Role, default=Role.INGEST)
+    name = models.CharField(max_length=200, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    # A token that is bound to a subject writes that subject's readings only.
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, blank=True, related_name="tokens")
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]

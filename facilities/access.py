@@ -1,0 +1,46 @@
+"""The one check behind every page, API call and socket of a facility."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.roles import Role, allows
+
+
+@dataclass(frozen=True)
+class Access:
+    facility: Facility
+    role: Role
+
+
+def role_of(user: Any, facility: Facility) -> Role:
+    """The role of someone to whom the facility is visible."""
+    if user.is_superuser or hasattr(user, "token"):
+        return Role.ADMIN
+    return Role(facility.memberships.get(user=user).role)
+
+
+def grant(user: Any, name: str, needed: Role) -> Access:
+    """Raise a 404 for a facility that is not theirs, and a 403 where their role is too low."""
+    if hasattr(user, "token") and user.token.role != Role.ADMIN:
+        raise PermissionDenied("This token can only send readings.")
+    facility = None if "\0" in name else Facility.objects.visible_to(user).filter(name=name).first()
+    if facility is None:
+        raise Http404("There is no such facility.")
+    role = role_of(user, facility)
+    if not allows(role, needed):
+        raise PermissionDenied(f"This needs the role of {needed.label.partition(':')[0].lower()}.")
+    return Access(facility, role)
+
+
+def facility_named(name: str) -> Facility:
+    """For commands, whose user owns the server."""
+    facility = Facility.objects.filter(name=name).first()
+    if facility is None:
+        known = ", ".join(Facility.objects.values_list("name", flat=True)) or "none yet"
+        raise Refusal(f"There is no facility called {name!r}. This home has: {known}.", 404)
+    return facility

@@ -1,0 +1,67 @@
+"""What every API view of a facility has in common."""
+
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+from rest_framework.generics import GenericAPIView
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.routers import SimpleRouter
+from rest_framework.serializers import BaseSerializer, PrimaryKeyRelatedField
+
+from facilities.access import grant
+from facilities.models.facility import Facility
+from facilities.roles import Role
+
+
+def of_facility(queryset: QuerySet[Any], facility: Facility) -> QuerySet[Any]:
+    """The rows that belong to the facility, directly or through their floor."""
+    direct = any(field.name == "facility" for field in queryset.model._meta.fields)
+    return queryset.filter(**{"facility" if direct else "floor__facility": facility})
+
+
+class FacilityAPI(GenericAPIView[Any]):
+    """Checks the caller's role, and confines `queryset` to `self.facility`. Mix it into any DRF view."""
+
+    read_role = Role.ADMIN
+    write_role = Role.ADMIN
+    facility: Facility
+    role: Role
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        self.facility_name = kwargs.pop("facility")
+        with timezone.override(None):
+            return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        needed = self.read_role if request.method in SAFE_METHODS else self.write_role
+        access = vars(request._request)["access"] = grant(request.user, self.facility_name, needed)
+        self.facility, self.role = access.facility, access.role
+        timezone.activate(self.facility.zone)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        queryset = super().get_queryset()
+        return of_facility(queryset, self.facility) if hasattr(self, "facility") else queryset.none()
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {**super().get_serializer_context(), "facility": getattr(self, "facility", None)}
+
+    def perform_create(self, serializer: BaseSerializer[Any]) -> None:
+        serializer.save(facility=self.facility)
+
+
+class Own(PrimaryKeyRelatedField[Model]):
+    """An id that must be one of this facility's. Set it as a serializer's `serializer_related_field`."""
+
+    def get_queryset(self) -> QuerySet[Any]:
+        queryset, facility = super().get_queryset(), self.context.get("facility")
+        return of_facility(queryset, facility) if facility else queryset.none()
+
+
+def viewset_urls(prefix: str, viewset: Any) -> list[Any]:
+    """URLs named `api-PREFIX-list` and `api-PREFIX-detail`, with no trailing slash."""
+    router = SimpleRouter(trailing_slash=False)
+    router.register(prefix, viewset, basename=f"api-{prefix}")
+    return router.urls

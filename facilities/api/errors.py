@@ -1,0 +1,19 @@
+"""Turns the domain's errors into the API's answers."""
+
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig, ValidationError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from facilities.errors import Refusal
+
+
+def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Refusal):
+        return Response({"detail": str(error)}, error.status)
+    if isinstance(error, ValidationError):
+        return Response({"detail": " ".join(error.messages)}, 400)
+    if isinstance(error, RequestDataTooBig | RecursionError):
+        return Response({"detail": "The body is too large or too deeply nested."}, 413)
+    return exception_handler(error, context)

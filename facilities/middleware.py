@@ -1,0 +1,29 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from facilities import audit
+from facilities.errors import Refusal
+
+
+class AuditMiddleware(MiddlewareMixin):
+    """Logs what a view noted, and every other request that changed a facility."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        access = getattr(request, "access", None)
+        if access is None or access.facility.pk is None or response.status_code >= 400:
+            return response
+        if noted := getattr(request, "audit_note", None):
+            audit.record(access.facility, request.user, *noted)
+        elif request.method not in ("GET", "HEAD", "OPTIONS"):
+            audit.record(access.facility, request.user, audit.Kind.CHANGE, f"{request.method} {request.path}")
+        return response
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Shows a refusal that no form caught as a page of its own."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        return render(request, "refusal.html", {"reason": str(error)}, status=error.status)

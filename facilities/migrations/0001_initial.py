@@ -1,0 +1,132 @@
+import django.core.validators
+import django.db.models.deletion
+import django.utils.timezone
+import facilities.models.facility
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Facility',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100, unique=True, validators=[django.core.validators.RegexValidator('\\A(?!\\.+\\Z)[^/\\\\\\x00-\\x1f]+\\Z', 'A name cannot hold a slash, nor be made only of dots.')])),
+                ('type', models.CharField(choices=[('retail', 'Shop or mall'), ('care', 'Care home'), ('lab', 'Lab or factory')], max_length=10)),
+                ('timezone', models.CharField(default='UTC', max_length=64, validators=[facilities.models.facility.validate_timezone])),
+                ('simulated', models.BooleanField(default=False)),
+                ('changed_at', models.DateTimeField(blank=True, editable=False, null=True)),
+                ('layout_from', models.DateTimeField(blank=True, editable=False, null=True)),
+            ],
+            options={
+                'verbose_name_plural': 'facilities',
+                'ordering': ['name'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Floor',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('order', models.IntegerField(default=0)),
+                ('width_m', models.FloatField(blank=True, null=True)),
+                ('height_m', models.FloatField(blank=True, null=True)),
+                ('plan', models.FileField(blank=True, upload_to='plans')),
+                ('refitted_at', models.DateTimeField(blank=True, null=True)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='floors', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['order', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Door',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('x_m', models.FloatField()),
+                ('y_m', models.FloatField()),
+                ('width_m', models.FloatField(default=0.9)),
+                ('entrance', models.BooleanField(default=False)),
+                ('floor', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='doors', to='facilities.floor')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Area',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('kind', models.CharField(choices=[('room', 'Room'), ('open', 'Open area'), ('obstacle', 'Obstacle'), ('connector', 'Stairs or lift')], default='room', max_length=10)),
+                ('category', models.CharField(blank=True, max_length=100)),
+                ('link', models.CharField(blank=True, max_length=100)),
+                ('geometry', models.JSONField(blank=True, null=True)),
+                ('slots', models.JSONField(blank=True, null=True)),
+                ('added_at', models.DateTimeField(blank=True, null=True)),
+                ('retired_at', models.DateTimeField(blank=True, null=True)),
+                ('floor', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='areas', to='facilities.floor')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Frame',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('topic', models.CharField(max_length=20)),
+                ('stamp', models.BigIntegerField()),
+                ('text', models.TextField()),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='frames', to='facilities.facility')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Membership',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('role', models.CharField(choices=[('analyst', 'Analyst: sees only totals'), ('manager', "Manager: sees named people's movements"), ('admin', 'Administrator: sets the facility up')], max_length=10)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='facilities.facility')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='AuditEvent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('time', models.DateTimeField(default=django.utils.timezone.now)),
+                ('actor', models.CharField(max_length=200)),
+                ('kind', models.CharField(choices=[('change', 'Change'), ('view', 'View'), ('export', 'Export')], max_length=10)),
+                ('what', models.TextField()),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='audit_events', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['-time', '-id'],
+                'indexes': [models.Index(fields=['facility', 'time'], name='facilities__facilit_43a33f_idx')],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name='floor',
+            constraint=models.UniqueConstraint(fields=('facility', 'name'), name='floor_names_differ'),
+        ),
+        migrations.AddConstraint(
+            model_name='area',
+            constraint=models.UniqueConstraint(condition=models.Q(('retired_at', None)), fields=('floor', 'name'), name='area_names_differ'),
+        ),
+        migrations.AddConstraint(
+            model_name='frame',
+            constraint=models.UniqueConstraint(fields=('facility', 'topic'), name='one_frame_a_topic'),
+        ),
+        migrations.AddConstraint(
+            model_name='membership',
+            constraint=models.UniqueConstraint(fields=('facility', 'user'), name='one_role_in_a_facility'),
+        ),
+    ]

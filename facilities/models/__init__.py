@@ -1,0 +1,1 @@
+from facilities.models import audit, facility, frames, members, plans  # noqa: F401

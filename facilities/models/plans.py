@@ -1,0 +1,71 @@
+from typing import Self, TypeVar
+
+from django.db import models
+
+from facilities.models.facility import Facility
+
+M = TypeVar("M", bound=models.Model)
+
+
+class RetirableQuerySet(models.QuerySet[M]):
+    def current(self) -> Self:
+        return self.filter(retired_at=None)
+
+
+class Floor(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="floors")
+    name = models.CharField(max_length=100)
+    order = models.IntegerField(default=0)  # lowest first
+    width_m = models.FloatField(null=True, blank=True)
+    height_m = models.FloatField(null=True, blank=True)
+    plan = models.FileField(upload_to="plans", blank=True)  # covers the floor from corner to corner
+    refitted_at = models.DateTimeField(null=True, blank=True)  # earlier labels no longer train
+
+    class Meta:
+        ordering = ["order", "id"]
+        constraints = [models.UniqueConstraint(fields=["facility", "name"], name="floor_names_differ")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Area(models.Model):
+    class Kind(models.TextChoices):
+        ROOM = "room"
+        OPEN = "open", "Open area"
+        OBSTACLE = "obstacle"
+        CONNECTOR = "connector", "Stairs or lift"
+
+    floor = models.ForeignKey(Floor, models.CASCADE, related_name="areas")
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.ROOM)
+    category = models.CharField(max_length=100, blank=True)
+    link = models.CharField(max_length=100, blank=True)  # connectors that share it are one stair or lift
+    geometry = models.JSONField(null=True, blank=True)  # GeoJSON in metres; null for a name alone
+    slots = models.JSONField(null=True, blank=True)  # SPRI's six anchor ids (-1: empty), if corrected
+    added_at = models.DateTimeField(null=True, blank=True)  # set by a dated refit
+    retired_at = models.DateTimeField(null=True, blank=True)
+
+    objects = RetirableQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["floor", "name"], condition=models.Q(retired_at=None), name="area_names_differ"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Door(models.Model):
+    floor = models.ForeignKey(Floor, models.CASCADE, related_name="doors")
+    x_m = models.FloatField()
+    y_m = models.FloatField()
+    width_m = models.FloatField(default=0.9)
+    entrance = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]

@@ -1,0 +1,44 @@
+"""What every page of a facility has in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.utils import timezone
+
+from facilities.access import grant
+from facilities.models.facility import Facility
+from facilities.roles import Role
+
+View = Callable[..., HttpResponseBase]
+
+SECTIONS = ("Now", "Reports", "Set up", "Administration")
+
+
+@dataclass(frozen=True)
+class MenuItem:
+    section: str
+    order: int
+    label: str
+    url_name: str
+    icon: str  # a Lucide icon's name
+    types: tuple[str, ...] = tuple(Facility.Type.values)
+
+
+def facility_page(role: Role) -> Callable[[View], View]:
+    """Let in members with this role, and call the view with their facility, in its time zone."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def page(request: HttpRequest, facility: str, **arguments: Any) -> HttpResponseBase:
+            access = vars(request)["access"] = grant(request.user, facility, role)
+            with timezone.override(access.facility.zone):
+                return view(request, access.facility, **arguments)
+
+        vars(page)["role"] = role
+        return page
+
+    return decorate

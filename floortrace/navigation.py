@@ -1,0 +1,43 @@
+"""What the frame of every page shows: the facility, the others to switch to, and the menu."""
+
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import resolve, reverse
+
+from facilities.models.facility import Facility
+from facilities.pages import SECTIONS, MenuItem
+from facilities.roles import Role, allows
+from floortrace.routes import gather
+
+
+@cache
+def _menu() -> list[tuple[MenuItem, Role]]:
+    """Each item with the role that its page asks for."""
+    items = sorted(gather("menu"), key=lambda item: (SECTIONS.index(item.section), item.order))
+    return [(item, vars(resolve(reverse(item.url_name, args=["_"])).func)["role"]) for item in items]
+
+
+def navigation(facility: Facility, role: Role, path: str) -> list[dict[str, Any]]:
+    items = [item for item, needed in _menu() if allows(role, needed) and facility.type in item.types]
+    urls = {item: reverse(item.url_name, args=[facility.name]) for item in items}
+    here = max((url for url in urls.values() if path.startswith(url)), key=len, default=None)
+
+    def link(item: MenuItem) -> dict[str, Any]:
+        return {"label": item.label, "url": urls[item], "icon": item.icon, "active": urls[item] == here}
+
+    sections = groupby(items, key=lambda item: item.section)
+    return [{"title": title, "items": [link(item) for item in members]} for title, members in sections]
+
+
+def page_context(request: HttpRequest) -> dict[str, Any]:
+    if not hasattr(request, "user"):
+        return {}
+    context: dict[str, Any] = {"facilities": Facility.objects.visible_to(request.user)}
+    if access := getattr(request, "access", None):
+        path = request.get_full_path().partition("?")[0]
+        context |= {"facility": access.facility, "role": access.role}
+        context["navigation"] = navigation(access.facility, access.role, path)
+    return context

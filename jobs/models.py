@@ -1,0 +1,46 @@
+from django.db import models
+from django.utils import timezone
+
+from facilities.models.facility import Facility
+
+
+class Job(models.Model):
+    """One run of a function in the background. This record is the truth; the broker only rings the bell."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    OPEN = (State.QUEUED, State.RUNNING)
+
+    facility = models.ForeignKey(Facility, models.CASCADE, null=True, related_name="jobs")
+    title = models.CharField(max_length=200)
+    function = models.CharField(max_length=200)
+    arguments = models.JSONField(default=dict)
+    routine = models.BooleanField(default=False)  # started by the server, and forgotten once it succeeds
+    url = models.CharField(max_length=500, blank=True)  # the page that shows its outcome
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    attempt = models.IntegerField(default=0)
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True)  # what it is doing, or why it failed
+    result = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Lease(models.Model):
+    """A duty that one process holds at a time."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    holder = models.CharField(max_length=200)
+    expires_at = models.DateTimeField()

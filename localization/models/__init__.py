@@ -1,0 +1,1 @@
+from localization.models import evaluations, labels, positions, trained  # noqa: F401

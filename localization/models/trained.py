@@ -1,0 +1,28 @@
+from django.db import models
+
+from facilities.models.facility import Facility
+
+
+class TrainedModel(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="trained_models")
+    method = models.CharField(max_length=50)
+    sampler = models.CharField(max_length=50, default="none")
+    settings = models.JSONField(default=dict)
+    file = models.FileField(upload_to="models")
+    trained_on = models.JSONField(default=dict)  # counts of readings, labels, scans and anchors
+    scores = models.JSONField(default=dict)  # on held-out labels, where there were any
+    created_at = models.DateTimeField(auto_now_add=True)
+    layout_from = models.DateTimeField(null=True)  # the facility's, when it was trained
+    active = models.BooleanField(default=False)
+    activated_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["facility"], condition=models.Q(active=True), name="one_active_model"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.method} #{self.pk}"
