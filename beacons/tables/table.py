@@ -60,8 +60,8 @@ class Table:
             if chunk.height:
                 yield chunk
 
-    def match(self, fields: Fields) -> dict[str, str]:
-        return match_columns(self.columns, fields) if self.has_header else {}
+    def match(self, fields: Fields, among: Sequence[str] | None = None) -> dict[str, str]:
+        return match_columns(self.columns if among is None else among, fields) if self.has_header else {}
 
     def read(self, fields: Fields, required: Collection[str] = ()) -> Iterator[pl.DataFrame]:
         """Chunks with LINE and a column named for each field, all null where the table has none.
