@@ -1,0 +1,1 @@
+"""Readings from the facility's own MQTT broker."""

@@ -1,0 +1,78 @@
+"""Listen, keep and send, each at its own pace, so that a slow network loses nothing."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from beacons.decoders.scan import Advertisement
+from beacons.scanner.outbox import Outbox
+from beacons.scanner.radio import listening
+from beacons.scanner.uplink import Unreachable, Uplink
+
+PERIOD_S = 1.0
+RETRY_PERIODS = 5
+HEARTBEAT_S = 20
+BATCH_SIZE = 2000
+# An adapter that was reset, or a laptop that slept, stops reporting and raises nothing.
+RESTART_AFTER_SILENT_S = 60
+
+
+class Receiver:
+    def __init__(
+        self, uplink: Uplink, outbox: Outbox, say: Callable[[str], None], period_s: float = PERIOD_S
+    ) -> None:
+        self._uplink, self._outbox, self._say, self._period_s = uplink, outbox, say, period_s
+        self._heard: list[Advertisement] = []
+        self._status = ""
+        self._accepted = 0
+        self._overflowed = False
+
+    async def run(self, adapter: str = "") -> None:
+        """Runs until it is cancelled or refused."""
+        tasks = [asyncio.create_task(self._listen(adapter)), asyncio.create_task(self._send())]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            self._outbox.add(self._heard)
+
+    async def _listen(self, adapter: str) -> None:
+        while True:
+            async with listening(self._heard.append, adapter):
+                last_heard = time.monotonic()
+                while time.monotonic() - last_heard < RESTART_AFTER_SILENT_S:
+                    await asyncio.sleep(self._period_s)
+                    if self._heard:
+                        last_heard = time.monotonic()
+                        self._keep()
+
+    def _keep(self) -> None:
+        if self._outbox.add(self._heard) and not self._overflowed:
+            self._overflowed = True
+            self._say("The buffer is full: the oldest readings are making room for new ones.")
+        self._heard.clear()
+
+    async def _send(self) -> None:
+        next_heartbeat = 0.0
+        while True:
+            heard, mark = self._outbox.oldest(BATCH_SIZE)
+            if heard or time.monotonic() >= next_heartbeat:
+                try:
+                    self._accepted += await asyncio.to_thread(self._uplink.send, heard)
+                except Unreachable as error:
+                    self._report(f"The server cannot be reached ({error}). Readings are kept on disk.")
+                    await asyncio.sleep(self._period_s * RETRY_PERIODS)
+                    continue
+                self._outbox.remove(mark)
+                next_heartbeat = time.monotonic() + HEARTBEAT_S
+                waiting = "Connected. Nothing that the facility knows has been heard yet."
+                self._report("Connected. The server is taking readings." if self._accepted else waiting)
+            if len(heard) < BATCH_SIZE:
+                await asyncio.sleep(self._period_s)
+
+    def _report(self, status: str) -> None:
+        if status != self._status:
+            self._status = status
+            self._say(status)

@@ -1,0 +1,73 @@
+import pytest
+
+from beacons.mqtt.subscriber import Connection, Subscriber
+from tests.beacons.mosquitto import PASSWORD, USER, Mosquitto, eventually, free_port
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def subscribe(broker):
+    started = []
+
+    def start(**changes):
+        received = []
+
+        def deliver(wire_format, topic, payload):
+            if payload == b"poison":
+                raise ZeroDivisionError
+            received.append((wire_format, topic, payload))
+
+        topics = (("a/+", "minew"), ("b/#", "ruuvi"))
+        settings = {"port": broker.port, "username": USER, "password": PASSWORD, "topics": topics, **changes}
+        started.append(Subscriber(Connection("127.0.0.1", **settings), deliver))
+        started[-1].start()
+        eventually(lambda: any(started[-1].state))
+        return started[-1], received
+
+    yield start
+    for subscriber in started:
+        subscriber.stop()
+
+
+def test_new_messages_arrive_over_tls_and_retained_ones_do_not(broker, subscribe):
+    broker.publish("a/1", "old", retain=True)
+    _, received = subscribe(port=broker.tls_port, tls=True, ca_certificate=broker.certificate)
+    broker.publish("a/1", "new", retain=True)
+    broker.publish("b/1/2", "other")
+    eventually(lambda: len(received) >= 2)
+    assert received == [("minew", "a/1", b"new"), ("ruuvi", "b/1/2", b"other")]
+
+
+def test_one_bad_message_does_not_stop_the_subscriber(broker, subscribe):
+    _, received = subscribe()
+    broker.publish("a/1", "poison")
+    broker.publish("a/1", "good")
+    assert eventually(lambda: received) == [("minew", "a/1", b"good")]
+
+
+def test_it_subscribes_again_after_the_broker_restarts(broker, subscribe):
+    subscriber, received = subscribe()
+    broker.stop()
+    assert eventually(lambda: subscriber.state.problem)
+    broker.start()
+    eventually(lambda: subscriber.state.connected)
+    broker.publish("a/1", "after")
+    assert eventually(lambda: received) == [("minew", "a/1", b"after")]
+
+
+def test_each_fault_of_set_up_is_named(broker, subscribe):
+    faults = {
+        "user name and password": {"password": "wrong"},
+        "certificate is not trusted": {"port": broker.tls_port, "tls": True},
+        "whether it needs TLS": {"port": broker.tls_port},
+        "cannot be reached: Connection refused": {"port": free_port()},
+    }
+    for words, changes in faults.items():
+        subscriber, _ = subscribe(**changes)
+        assert not subscriber.state.connected
+        assert words in subscriber.state.problem
