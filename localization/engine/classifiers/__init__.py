@@ -1,0 +1,1 @@
+"""scikit-learn classifiers whose fitted state is plain arrays."""

@@ -1,0 +1,1 @@
+"""Comparing methods on labels that they were not trained on."""

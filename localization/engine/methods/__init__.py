@@ -1,0 +1,1 @@
+"""The papers' methods, one a file. `registry.py` names them."""

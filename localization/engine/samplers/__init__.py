@@ -1,0 +1,1 @@
+"""Oversampling of the areas that are short of data."""

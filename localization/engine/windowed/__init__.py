@@ -1,0 +1,1 @@
+"""What the papers' methods share: each answers from a window of one subject's signals."""

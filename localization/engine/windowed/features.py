@@ -1,0 +1,73 @@
+"""Windows and scans as rows of numbers for a classifier."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from localization.engine.kalman import Floats, Kalman
+from localization.engine.records import Scan
+from localization.engine.settings import Settings
+from localization.engine.windowed.signals import Ints, Windows
+
+Rows = NDArray[np.float32]
+UNHEARD_DBM = -110
+PHONE_DBM_AT_1_M, PHONE_EXPONENT = -59, 2
+
+
+def levels(rssi: Floats) -> Floats:
+    """Decibels above the weakest signal, so that zero stands for unheard."""
+    return np.nan_to_num((rssi - UNHEARD_DBM).clip(min=1))
+
+
+def scan_table(scans: Sequence[Scan], anchors: Ints) -> Floats:
+    column = {anchor: index for index, anchor in enumerate(anchors.tolist())}
+    table = np.full((len(scans), len(anchors)), np.nan)
+    for row, scan in zip(table, scans, strict=True):
+        known = scan.rssi.keys() & column.keys()
+        row[[column[anchor] for anchor in known]] = [scan.rssi[anchor] for anchor in known]
+    return table
+
+
+def window_rssi(windows: Windows, settings: Settings) -> Floats:
+    """Each link's mean, or its filtered level where the method has a Kalman filter."""
+    if "process_noise" in settings:
+        return windows.filtered(Kalman(settings["process_noise"]))
+    return windows.mean()
+
+
+def window_rows(windows: Windows, settings: Settings) -> Rows:
+    """A block of columns for each statistic, the mean first, with a column an anchor; then the clock."""
+    if settings["features"] == "statistics":
+        mean, deviation, lowest, highest, count = windows.statistics()
+        rows = np.hstack([levels(mean), np.nan_to_num(deviation), levels(lowest), levels(highest), count])
+    else:
+        rows = rssi_rows(window_rssi(windows, settings), settings)
+    if settings["clock"]:
+        rows = np.hstack([rows, _clock(windows.latest_ms(), settings["timezone"])])
+    return rows.astype(np.float32)
+
+
+def rssi_rows(rssi: Floats, settings: Settings) -> Floats:
+    level = levels(rssi)
+    nearest = np.argsort(-level, axis=1, kind="stable")
+    if settings["features"] == "six-nearest":
+        return _events(level, nearest[:, :6])
+    if settings["strongest"]:
+        np.put_along_axis(level, nearest[:, settings["strongest"] :], 0, axis=1)
+    return level
+
+
+def _events(level: Floats, nearest: Ints) -> Floats:
+    """The table of Stavrou et al. 2019: the nearest anchors' numbers, distances and signals."""
+    level = np.take_along_axis(level, nearest, axis=1)
+    distance_m = 10 ** ((PHONE_DBM_AT_1_M - UNHEARD_DBM - level) / (10 * PHONE_EXPONENT))
+    return np.hstack([np.where(level, nearest + 1, 0), np.where(level, distance_m, 0), level])
+
+
+def _clock(time_ms: Ints, timezone: str) -> Floats:
+    """The hour, the minute and the part of a second, as Garcia and Inoue use them."""
+    moments = [datetime.fromtimestamp(ms / 1000, ZoneInfo(timezone)) for ms in time_ms.tolist()]
+    return np.array([(moment.hour, moment.minute, moment.microsecond / 1e6) for moment in moments])

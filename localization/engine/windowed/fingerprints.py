@@ -1,0 +1,72 @@
+"""A scikit-learn classifier as a method: signals in, the probabilities of places out."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from localization.engine import needs
+from localization.engine.contract import Arrays, Progress
+from localization.engine.kalman import Floats
+from localization.engine.records import Positions, TrainingData
+from localization.engine.samplers.choices import MATCHING, MEASURE, oversample
+from localization.engine.settings import Setting, Settings
+from localization.engine.windowed.examples import Examples, examples_of
+from localization.engine.windowed.features import window_rows
+from localization.engine.windowed.model import WINDOW, WindowModel
+from localization.engine.windowed.places import positions_of
+from localization.engine.windowed.signals import Windows
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+    from localization.engine.classifiers.base import ArrayClassifier
+
+FEATURES = Setting("features", "Features", "mean", choices=("mean", "statistics", "six-nearest"))
+OVERLAP = Setting("overlap", "Training windows overlap", True)
+CLOCK = Setting("clock", "Use the time of day (learns the rota, not the room)", False)
+
+
+class Fingerprints(WindowModel):
+    needs = (needs.survey,)
+    offers: tuple[Setting, ...] = (WINDOW, FEATURES, OVERLAP, CLOCK, MATCHING, MEASURE)  # type: ignore[misc]
+    presets = {"retail-paper": {"features": "six-nearest"}}
+    takes_sampler = True
+
+    @classmethod
+    @abstractmethod
+    def classifier(cls, settings: Settings) -> "BaseEstimator":
+        """An unfitted classifier with `predict_proba`. Unless it is an `ArrayClassifier`, it is refitted on loading."""
+
+    @classmethod
+    def tune(cls, examples: Examples, settings: Settings, progress: Progress) -> Settings:
+        """Further settings, chosen from the training rows before any is oversampled."""
+        return {}
+
+    @classmethod
+    def storable(cls, settings: Settings) -> "ArrayClassifier":
+        from localization.engine.classifiers.base import storable
+
+        return storable(cls.classifier(settings))
+
+    @classmethod
+    def fit(cls, data: TrainingData, settings: Settings, progress: Progress) -> Arrays:
+        examples = examples_of(data, settings)
+        settings |= cls.tune(examples, settings, progress)
+        rows, classes = oversample(examples, data.layout, settings)
+        progress(0.6, f"Learning {len(examples.places)} places from {len(rows):,} examples")
+        fitted = cls.storable(settings).fit(rows, classes)
+        priors = np.bincount(classes) / len(classes)
+        return fitted.to_arrays() | {"anchors": examples.anchors, "places": examples.places, "priors": priors}
+
+    @cached_property
+    def _fitted(self) -> "ArrayClassifier":
+        return self.storable(self.settings).load(self.arrays)
+
+    def probabilities(self, windows: Windows) -> Floats:
+        """A row a window and a column a place."""
+        return self._fitted.predict_proba(window_rows(windows, self.settings))
+
+    def estimate(self, windows: Windows) -> Positions:
+        return positions_of(self.probabilities(windows), self.arrays["places"], self.areas)

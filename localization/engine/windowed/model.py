@@ -1,0 +1,139 @@
+"""The part of the `Model` contract that is the same for every method that answers from windows."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from localization.engine.contract import Arrays, LiveFilter, Model, Options, Progress, Unsuitable, no_progress
+from localization.engine.geometry import AreaIndex
+from localization.engine.needs import Need
+from localization.engine.records import POSITION, Condition, Positions, Readings, TrainingData
+from localization.engine.registry import SAMPLERS
+from localization.engine.settings import Setting, Settings, checked
+from localization.engine.storage import layout_from, layout_to
+from localization.engine.windowed.signals import Signals, Windows
+from localization.engine.windowed.tracks import WindowFilter, fill_gaps, hold_last
+
+WINDOW = Setting("window_s", "Window in seconds (0 chooses from the signals)", 0, low=0, high=120)
+# The filter starts afresh at each window's start, so a tag that is moved is forgotten within the window.
+KALMAN_SETTINGS = (
+    Setting("window_s", "The filter's memory in seconds", 20, low=1, high=120),
+    Setting("process_noise", "Process noise Q in dB² a second (0 is a running mean)", 1.0, low=0, high=100),
+)
+SHORTEST_WINDOW_S, LONGEST_WINDOW_S = 4, 30
+CELLS_WANTED = 16
+
+
+class WindowModel(Model):
+    """A method supplies `fit` and `estimate`. A trained model is its arrays, so saving loses nothing."""
+
+    needs: ClassVar[tuple[Need, ...]] = ()
+    offers: ClassVar[tuple[Setting, ...]] = (WINDOW,)
+    presets: ClassVar[dict[str, Settings]] = {}
+    takes_sampler: ClassVar[bool] = False
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.layout = layout_from(arrays)
+        self.settings: Settings = json.loads(arrays["settings"].item())
+        self.anchors = arrays["anchors"]
+        self.window_s: int = self.settings["window_s"]
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingData, settings: Settings, progress: Progress) -> Arrays:
+        """What the method learns, with the sorted ids of the `anchors` that it uses. It may add to `settings`."""
+
+    @abstractmethod
+    def estimate(self, windows: Windows) -> Positions:
+        """A position for each window. A negative confidence keeps the subject's last one, if there is one."""
+
+    @classmethod
+    def settings_for(cls, options: Options) -> Settings:
+        given = dict(options.settings)
+        preset = given.pop("preset", "")
+        if preset and preset not in list(cls.presets):
+            raise Unsuitable(
+                f"This method has no preset {preset!r}. It has: {', '.join(cls.presets) or 'none'}."
+            )
+        if options.sampler not in SAMPLERS:
+            raise Unsuitable(
+                f"There is no sampler called {options.sampler!r}. Choose from: {', '.join(SAMPLERS)}."
+            )
+        if options.sampler != "none" and not cls.takes_sampler:
+            raise Unsuitable("Samplers work with the classifiers only, such as forest.")
+        return checked(cls.offers, cls.presets.get(preset, {}) | given) | {"sampler": options.sampler}
+
+    @classmethod
+    def lacks(cls, data: TrainingData) -> str:
+        return " ".join(filter(None, (need(data) for need in cls.needs)))
+
+    @classmethod
+    def train(cls, data: TrainingData, options: Options, progress: Progress = no_progress) -> Self:
+        settings = cls.settings_for(options)
+        if lack := cls.lacks(data):
+            raise Unsuitable(lack)
+        settings["window_s"] = settings["window_s"] or usual_window_s(data.readings)
+        progress(0.05, "Reading the signals")
+        learnt = cls.fit(data, settings, progress)
+        return cls(learnt | layout_to(data.layout) | {"settings": np.array(json.dumps(settings))})
+
+    def to_arrays(self) -> Arrays:
+        return self.arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        return cls(dict(arrays))
+
+    @cached_property
+    def areas(self) -> AreaIndex:
+        return AreaIndex(self.layout.areas)
+
+    @property
+    def history_s(self) -> int:
+        """How far back an estimate looks."""
+        return self.window_s
+
+    def live(self, condition: Condition | None = None) -> LiveFilter:
+        return WindowFilter(self)
+
+    def review(self, readings: Readings, condition: Condition | None = None) -> Positions:
+        signals = Signals(readings, self.anchors)
+        return fill_gaps(hold_last(self.fixes(Windows.centred(signals, *signals.heard(), self.window_s))))
+
+    def locate(
+        self, readings: Readings, previous: Positions | None = None, condition: Condition | None = None
+    ) -> Positions:
+        signals = Signals(readings, self.anchors)
+        subject, second = signals.heard()
+        fix = self.fixes(Windows(signals, subject[-1:], second[-1:], self.window_s - 1))
+        if previous is None or not len(fix):
+            return hold_last(fix)
+        before = previous[-1:].copy()
+        before["subject"] = fix["subject"]
+        return hold_last(np.concatenate([before, fix]))[-1:]
+
+    def fixes(self, windows: Windows) -> Positions:
+        """The estimates, each with its window's subject and second."""
+        fixes = np.concatenate([np.empty(0, POSITION), *map(self.estimate, windows.chunks())])
+        fixes["subject"], fixes["time_s"] = windows.subject, windows.second
+        return fixes
+
+
+def usual_window_s(readings: Readings) -> int:
+    """Long enough to hold a fair sample of signals, and no longer, since people move."""
+    signals = Signals(readings, np.unique(readings["anchor"]))
+    subject, second = signals.heard()
+    if not len(second):
+        return SHORTEST_WINDOW_S
+    sample = slice(None, None, len(second) // 2000 + 1)
+    row, _ = signals.cells(subject[sample], second[sample] - LONGEST_WINDOW_S + 1, second[sample])
+    cells_a_second = np.median(np.bincount(row)) / LONGEST_WINDOW_S
+    cells_a_second = max(
+        cells_a_second, len(signals.second) / len(second) / 2
+    )  # short surveys have no run-up
+    return int(np.clip(round(CELLS_WANTED / cells_a_second), SHORTEST_WINDOW_S, LONGEST_WINDOW_S))
