@@ -1,0 +1,48 @@
+// Plotly charts in our style. Its script is large, so it is fetched when the first chart is drawn.
+import { INK, LINE, MUTED, RAMPS, SERIES } from "./colours.js";
+import { el } from "./dom.js";
+
+const scale = (ramp) => ramp.map((colour, i) => [i / (ramp.length - 1), colour]);
+export const COLOUR_SCALES = Object.fromEntries(Object.entries(RAMPS).map(([name, ramp]) => [name, scale(ramp)]));
+
+const AXIS = { gridcolor: "#edf0f5", linecolor: LINE, zerolinecolor: LINE, automargin: true, title: { standoff: 10 } };
+const TEMPLATE = {
+  layout: {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: MUTED },
+    colorway: SERIES,
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    margin: { t: 16, r: 12, b: 36, l: 44 },
+    xaxis: { ...AXIS, showgrid: false },
+    yaxis: AXIS,
+    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
+    hoverlabel: { bgcolor: INK, bordercolor: INK, font: { color: "#fff" } },
+    barcornerradius: 3,
+    dragmode: false,
+  },
+  data: { heatmap: [{ colorscale: COLOUR_SCALES.blues, colorbar: { thickness: 10, outlinewidth: 0 } }] },
+};
+
+let loading;
+const plotly = () =>
+  (loading ??= new Promise((resolve, reject) =>
+    document.head.append(el("script", { src: document.body.dataset.plotly, onload: () => resolve(window.Plotly), onerror: reject })),
+  ));
+
+/** Plotly reads its labels as HTML. */
+export const escapeLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function escaped(value) {
+  if (typeof value === "string") return escapeLabel(value).replaceAll("\n", "<br>");
+  if (Array.isArray(value)) return value.map(escaped);
+  if (value?.constructor !== Object) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, key.endsWith("template") ? inner : escaped(inner)]));
+}
+
+/** Draws or redraws. Every string is shown as text, except in `hovertemplate` and `texttemplate`. */
+export async function chart(element, traces, layout = {}) {
+  const Plotly = await plotly();
+  const height = layout.height ?? element.layout?.height ?? (element.clientHeight || 288);
+  const config = { responsive: true, displayModeBar: false };
+  return Plotly.react(element, escaped(traces), { template: TEMPLATE, height, ...escaped(layout) }, config);
+}

@@ -1,0 +1,81 @@
+// The progress of jobs, over one socket for the whole page.
+import { el, setText } from "./dom.js";
+import { subscribe } from "./socket.js";
+
+const STATES = {
+  queued: ["", "Waiting"],
+  running: ["status-info", "Running"],
+  done: ["status-good", "Done"],
+  failed: ["status-bad", "Failed"],
+  cancelled: ["", "Cancelled"],
+};
+const listeners = new Set();
+let socket, latest;
+
+export const isOver = ({ state }) => state !== "queued" && state !== "running";
+
+/** Calls `listener` with the facility's recent jobs whenever they change. Returns a function that stops it. */
+export function watchJobs(listener) {
+  listeners.add(listener);
+  socket ??= subscribe("jobs", ({ jobs }) => {
+    latest = jobs;
+    listeners.forEach((each) => each(jobs));
+  });
+  if (latest) queueMicrotask(() => listener(latest));
+  return () => listeners.delete(listener);
+}
+
+function show(box, job) {
+  const part = (name) => box.querySelector(`[data-part=${name}]`);
+  const [tone, label] = STATES[job.state];
+  const percent = Math.round(job.progress * 100);
+  box.dataset.state = job.state;
+  part("state").className = `status ${tone}`;
+  setText(part("state"), job.state === "running" ? `${percent}%` : label);
+  setText(part("title"), job.title);
+  setText(part("message"), job.message ?? "");
+  const bar = box.querySelector(".progress");
+  Object.assign(bar, { hidden: isOver(job), ariaValueNow: percent, ariaLabel: job.title });
+  bar.firstElementChild.style.width = `${percent}%`;
+}
+
+const progressBox = () =>
+  el(
+    "div",
+    { class: "job" },
+    el(
+      "div",
+      { class: "d-flex justify-content-between align-items-center gap-2" },
+      el("span", { class: "fw-medium", "data-part": "title" }),
+      el("span", { class: "status", "data-part": "state" }, "Waiting"),
+    ),
+    el("div", { class: "progress", role: "progressbar" }, el("div", { class: "progress-bar" })),
+    el("div", { class: "small text-body-secondary", "data-part": "message", role: "status" }),
+  );
+
+/** Resolves to the job once it is over, however it ended. Its progress is shown in `container`, if one is given. */
+export function followJob(id, container) {
+  if (container && !container.matches(".job")) container.replaceChildren((container = progressBox()));
+  return new Promise((resolve) => {
+    const stop = watchJobs((jobs) => {
+      const job = jobs.find((each) => String(each.id) === String(id));
+      if (!job) return;
+      if (container) show(container, job);
+      if (!isOver(job)) return;
+      stop();
+      resolve(job);
+    });
+  });
+}
+
+/** Brings to life each partials/job.html under `root`. */
+export function followJobsIn(root) {
+  for (const box of root.querySelectorAll(".job[data-job]:not([data-followed])")) {
+    if (isOver(box.dataset)) continue;
+    box.dataset.followed = "";
+    followJob(box.dataset.job, box).then((job) => {
+      box.dispatchEvent(new CustomEvent("job-over", { bubbles: true, detail: job }));
+      if ("reload" in box.dataset && job.state === "done") location.reload();
+    });
+  }
+}

@@ -1,0 +1,130 @@
+// Amounts on the plan, as a smooth surface or area by area, with a legend.
+import { RAMPS, rampChannels, rampColour } from "../colours.js";
+import { paintShape } from "./painting.js";
+
+const MOST_CELLS = 240; // along the floor's longer side
+
+export const formatAmount = (value) => value.toLocaleString("en-GB", { maximumSignificantDigits: Math.abs(value) < 100 ? 2 : 3 });
+
+/** Spreads each cell over its neighbours by a Gaussian of `sigma` cells, keeping the total. */
+function blur(values, columns, rows, sigma) {
+  const reach = Math.ceil(3 * sigma);
+  const bell = Array.from({ length: 2 * reach + 1 }, (_, i) => Math.exp(-(((i - reach) / sigma) ** 2) / 2));
+  const total = bell.reduce((a, b) => a + b);
+  const spread = (source, stride, length) => {
+    const result = new Float32Array(source.length);
+    for (let cell = 0; cell < source.length; cell++) {
+      if (!source[cell]) continue;
+      const at = Math.floor(cell / stride) % length;
+      for (let step = Math.max(-reach, -at); step <= Math.min(reach, length - 1 - at); step++) {
+        result[cell + step * stride] += (source[cell] * bell[step + reach]) / total;
+      }
+    }
+    return result;
+  };
+  return spread(spread(values, 1, columns), columns, rows);
+}
+
+/** The weights of points, smoothed, for each `per_m2` square metres. */
+function densityGrid(points, [x_m, y_m, right, top], radius_m, per_m2) {
+  const cell_m = Math.max(radius_m / 4, Math.max(right - x_m, top - y_m) / MOST_CELLS);
+  const [columns, rows] = [right - x_m, top - y_m].map((side) => Math.ceil(side / cell_m));
+  const values = new Float32Array(columns * rows);
+  for (const [x, y, weight = 1] of points) {
+    const column = Math.min(Math.max(Math.floor((x - x_m) / cell_m), 0), columns - 1);
+    const row = Math.min(Math.max(Math.floor((y - y_m) / cell_m), 0), rows - 1);
+    values[row * columns + column] += (weight * per_m2) / cell_m ** 2;
+  }
+  return { x_m, y_m, cell_m, columns, rows, values: blur(values, columns, rows, radius_m / cell_m) };
+}
+
+/** A round number for the top of the scale, at or just above `value`. */
+function roundUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((step) => step * unit >= value * 0.999) * unit;
+}
+
+/** `top` is the share of the values that the scale must hold; the rest take its last colour. */
+function scaleFor(values, { min, max, diverging = false, ramp, top = 1 }) {
+  const sizes = Float32Array.from(values, (value) => Math.abs(value ?? 0)).filter((size) => size > 0).sort();
+  const high = max ?? (sizes.length ? roundUp(sizes[Math.floor((sizes.length - 1) * top)]) : 1);
+  const low = min ?? (diverging ? -high : 0);
+  const share = (value) => Math.min(Math.max((value - low) / (high - low), 0), 1);
+  return { low, high, share, diverging, clipped: sizes.at(-1) > high * 1.001, ramp: ramp ?? (diverging ? RAMPS.diverging : RAMPS.heat) };
+}
+
+function colourIn({ columns, rows, values }, scale, fade) {
+  const table = Array.from({ length: 256 }, (_, i) => {
+    const strength = scale.diverging ? Math.abs(i / 127.5 - 1) : i / 255;
+    return [...rampChannels(scale.ramp, i / 255), fade ? 210 * Math.min(1, strength * 7) : 150];
+  });
+  const image = new ImageData(columns, rows);
+  values.forEach((value, cell) => {
+    if (value == null) return;
+    const pixel = (rows - 1 - Math.floor(cell / columns)) * columns + (cell % columns);
+    image.data.set(table[Math.round(scale.share(value) * 255)], pixel * 4);
+  });
+  const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: rows });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
+/** Every `show…` takes `{title, format, min, max, diverging, ramp, ticks}` for its scale and legend. */
+export class HeatLayer {
+  #grid = null;
+  #paint = null;
+
+  constructor(map) {
+    this.map = map;
+    this.layer = map.addLayer((context, view) => this.#paint?.(context, view), 20);
+    map.on("floor", () => this.clear());
+  }
+
+  /** `[x_m, y_m, weight]` points, shown as weight for each `per_m2` square metres. */
+  showPoints(points, { radius_m = 1.5, per_m2 = 1, ...options } = {}) {
+    this.showGrid(densityGrid(points, this.map.scene.ground ?? this.map.scene.box, radius_m, per_m2), { top: 0.995, ...options });
+  }
+
+  /** `values` runs row by row from the corner (`x_m`, `y_m`) upwards; null is left clear, and so is zero if `fade`. */
+  showGrid(grid, { fade = true, ...options } = {}) {
+    const { x_m, y_m, cell_m, columns, rows, values } = grid;
+    const scale = scaleFor(values, options);
+    const image = colourIn(grid, scale, fade);
+    const cell = (view) => cell_m * view.scale;
+    this.#show(grid, scale, options, (context, view) =>
+      context.drawImage(image, view.x(x_m), view.y(y_m + rows * cell_m), columns * cell(view), rows * cell(view)),
+    );
+  }
+
+  /** `values` is a Map from area id to amount. An area that it lacks is left uncoloured. */
+  showAreas(values, options = {}) {
+    const scale = scaleFor([...values.values()], options);
+    this.#show(null, scale, options, (context, view) => {
+      for (const shape of this.map.scene.shapes) {
+        const value = values.get(shape.area.id);
+        if (value != null) paintShape(context, view, shape, { fill: rampColour(scale.ramp, scale.share(value), 0.72), stroke: "#fff" });
+      }
+    });
+  }
+
+  /** The smooth surface's value at a spot of the map, or null. */
+  valueAt({ point }) {
+    if (!this.#grid) return null;
+    const { x_m, y_m, cell_m, columns, rows, values } = this.#grid;
+    const [column, row] = [point[0] - x_m, point[1] - y_m].map((along) => Math.floor(along / cell_m));
+    return column >= 0 && column < columns && row >= 0 && row < rows ? values[row * columns + column] : null;
+  }
+
+  clear() {
+    this.#grid = this.#paint = null;
+    this.map.legend.show(null);
+    this.layer.redraw();
+  }
+
+  #show(grid, { low, high, ramp, clipped }, { title = "", format = formatAmount, ticks }, paint) {
+    [this.#grid, this.#paint] = [grid, paint];
+    ticks ??= [format(low), format((low + high) / 2), `${clipped ? "≥ " : ""}${format(high)}`];
+    this.map.legend.show({ title, ramp, ticks });
+    this.layer.redraw();
+  }
+}

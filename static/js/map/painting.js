@@ -1,0 +1,104 @@
+// How a floor looks: its ground, areas, doors, anchors and names.
+import { INK, MUTED } from "../colours.js";
+import { labelSpace, setFont, trace, writeLabel } from "./canvas.js";
+import { overlap, rectangle } from "./geometry.js";
+import { isPlaced } from "./scene.js";
+
+const KINDS = {
+  room: { fill: "rgb(23 99 198 / 0.07)", stroke: "#61738c", width: 1.5 },
+  open: { fill: "rgb(0 158 115 / 0.06)", stroke: "#86a79f", width: 1, dash: [5, 4] },
+  obstacle: { fill: "rgb(86 99 118 / 0.28)", stroke: "#98a3b3", width: 1 },
+  connector: { fill: "rgb(230 159 0 / 0.2)", stroke: "#b07a00", width: 1.5 },
+};
+const TILE = { fill: "#fff", stroke: "#cbd3df", width: 1 };
+
+function pathOf(context, view, shape) {
+  if (!shape.tile) return trace(context, view, shape.rings);
+  const [left, bottom, right, top] = shape.box;
+  context.beginPath();
+  context.roundRect(view.x(left), view.y(top), (right - left) * view.scale, (top - bottom) * view.scale, 10);
+}
+
+export function paintShape(context, view, shape, { fill, stroke, width = 1, dash = [] }) {
+  pathOf(context, view, shape);
+  Object.assign(context, { fillStyle: fill, strokeStyle: stroke, lineWidth: width });
+  context.setLineDash(dash);
+  if (fill) context.fill("evenodd");
+  if (stroke) context.stroke();
+  context.setLineDash([]);
+}
+
+export function paintAreas(context, view, map) {
+  const { scene, floor } = map;
+  if (scene.ground && !floor.plan) {
+    paintShape(context, view, { rings: rectangle(scene.ground).coordinates }, { fill: "#fff", stroke: "#cbd3df" });
+  }
+  const thinning = Math.min(1, 0.35 + view.scale / 15);
+  for (const shape of scene.shapes) {
+    if (!overlap(shape.box, view.box)) continue;
+    const usual = shape.tile ? TILE : KINDS[shape.area.kind];
+    paintShape(context, view, shape, { ...usual, width: usual.width * thinning, ...map.areaStyle(shape.area) });
+  }
+  for (const door of floor.doors) paintDoor(context, view, door);
+}
+
+function paintDoor(context, view, { x_m, y_m, width_m, entrance }) {
+  const [x, y] = [view.x(x_m), view.y(y_m)];
+  const radius = Math.min(Math.max((width_m * view.scale) / 2, entrance ? 5 : 2), entrance ? 10 : 7);
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+  Object.assign(context, { fillStyle: entrance ? "#0b7560" : "#fff", strokeStyle: entrance ? "#fff" : "#8794a7", lineWidth: 1.25 });
+  context.fill();
+  context.stroke();
+  if (!entrance) return;
+  setFont(context, radius * 1.4, 700);
+  context.fillStyle = "#fff";
+  context.fillText("⇄", x, y);
+}
+
+export function paintAnchor(context, x, y, { fill = "#3b4759", size = 6 } = {}) {
+  context.beginPath();
+  for (let i = 0; i < 6; i++) context.lineTo(x + size * Math.sin((i * Math.PI) / 3), y + size * Math.cos((i * Math.PI) / 3));
+  context.closePath();
+  Object.assign(context, { fillStyle: fill, strokeStyle: "#fff", lineWidth: 1.5 });
+  context.fill();
+  context.stroke();
+  context.fillStyle = "#fff";
+  context.fillRect(x - 1.25, y - 1.25, 2.5, 2.5);
+}
+
+function paintAreaName(context, view, shape, { label, note }, claim) {
+  const room = shape.span * view.scale - 6;
+  const height = (shape.box[3] - shape.box[1]) * view.scale;
+  if (!label || room < 18 || height < 12) return;
+  const size = shape.tile && room > 130 ? 14 : room > 70 ? 12 : 10;
+  setFont(context, size, shape.tile ? 600 : 500);
+  const fits = (text) => context.measureText(text).width <= room;
+  const middle = label.lastIndexOf(" ", label.length / 2 + 3);
+  const lines = fits(label) || middle < 0 || height < 30 ? [label] : [label.slice(0, middle), label.slice(middle + 1)];
+  if (!shape.tile && !lines.every(fits)) return;
+  if (note && height > (lines.length + 1) * size * 1.3 && fits(note)) lines.push(note);
+  const [x, step] = [view.x(shape.centre[0]), size * 1.25];
+  const y = shape.tile ? view.y(shape.box[3]) + 8 + (lines.length * step) / 2 : view.y(shape.centre[1]);
+  if (!claim(x, y, Math.min(context.measureText(label).width, room), lines.length * step)) return;
+  lines.forEach((line, i) => {
+    while (line.length > 2 && !fits(line)) line = `${line.slice(0, -2)}…`;
+    writeLabel(context, line, x, y + (i - (lines.length - 1) / 2) * step, shape.tile || line === note ? INK : "#435166");
+  });
+}
+
+export function paintNames(context, view, map) {
+  const claim = labelSpace();
+  const anchors = map.options.anchors ? map.floor.anchors.filter(isPlaced) : [];
+  const styled = anchors.map((anchor) => [view.x(anchor.x_m), view.y(anchor.y_m), map.anchorStyle(anchor)]);
+  for (const [x, y, style] of styled) paintAnchor(context, x, y, { size: view.scale > 8 ? 6 : 4, ...style });
+  for (const shape of map.scene.shapes) {
+    if (!overlap(shape.box, view.box)) continue;
+    const label = shape.area.kind === "obstacle" ? "" : shape.area.name;
+    paintAreaName(context, view, shape, { label, ...map.areaStyle(shape.area) }, claim);
+  }
+  setFont(context, 10);
+  for (const [x, y, style] of styled) {
+    if (style?.label && claim(x, y + 15, context.measureText(style.label).width, 12)) writeLabel(context, style.label, x, y + 15, MUTED);
+  }
+}
