@@ -101,6 +101,7 @@ class Migration(migrations.Migration):
                 ('key', models.CharField(max_length=200)),
                 ('code', models.CharField(max_length=200)),
                 ('name', models.CharField(blank=True, max_length=200)),
+                ('erased_at', models.DateTimeField(blank=True, null=True)),
                 ('anchor', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='devices', to='beacons.anchor')),
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='devices', to='facilities.facility')),
                 ('subject', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='devices', to='beacons.subject')),

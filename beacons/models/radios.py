@@ -78,6 +78,7 @@ class Device(models.Model):
     name = models.CharField(max_length=200, blank=True)
     subject = models.ForeignKey(Subject, models.SET_NULL, null=True, blank=True, related_name="devices")
     anchor = models.ForeignKey(Anchor, models.SET_NULL, null=True, blank=True, related_name="devices")
+    erased_at = models.DateTimeField(null=True, blank=True)  # readings up to then are refused
 
     class Meta:
         ordering = ["id"]

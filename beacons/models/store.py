@@ -1,4 +1,4 @@
-"""The reading store's tables. Only `beacons.store` and `beacons.due` touch them."""
+"""The reading store's tables, which `beacons.store` and `beacons.merging` read and write."""
 
 from django.db import models
 

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -48,7 +49,7 @@ class Migration(migrations.Migration):
                 ('file', models.FileField(upload_to='models')),
                 ('trained_on', models.JSONField(default=dict)),
                 ('scores', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('layout_from', models.DateTimeField(null=True)),
                 ('active', models.BooleanField(default=False)),
                 ('activated_at', models.DateTimeField(null=True)),

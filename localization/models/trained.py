@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from facilities.models.facility import Facility
 
@@ -11,7 +12,7 @@ class TrainedModel(models.Model):
     file = models.FileField(upload_to="models")
     trained_on = models.JSONField(default=dict)  # counts of readings, labels, scans and anchors
     scores = models.JSONField(default=dict)  # on held-out labels, where there were any
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)  # when its training data were read
     layout_from = models.DateTimeField(null=True)  # the facility's, when it was trained
     active = models.BooleanField(default=False)
     activated_at = models.DateTimeField(null=True)

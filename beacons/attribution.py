@@ -1,0 +1,73 @@
+"""Whose readings they are: from devices to the subjects and anchors that they stood for."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Literal
+
+import numpy as np
+from django.db.models import Q, QuerySet
+from numpy.typing import NDArray
+
+from beacons.clock import END_OF_TIME_MS, from_ms, to_ms
+from beacons.models.radios import Assignment, Device
+from facilities.models.facility import Facility
+
+NOBODY = -1
+_LONGEST_ID_LIST = 10_000  # SQLite limits a query's parameters
+
+
+def among(field: str, ids: Collection[int]) -> Q:
+    """A filter that takes in at least these ids."""
+    if len(ids) > _LONGEST_ID_LIST:
+        return Q(**{f"{field}__range": (min(ids), max(ids))})
+    return Q(**{f"{field}__in": ids})
+
+
+def span_ms(assignment: Assignment) -> tuple[int, int]:
+    start, end = assignment.start, assignment.end
+    return to_ms(start) if start else 0, to_ms(end) if end else END_OF_TIME_MS
+
+
+def _assignments(facility: Facility, devices: list[int], start_ms: int, end_ms: int) -> QuerySet[Assignment]:
+    return facility.assignments.filter(
+        among("device_id", devices),
+        Q(start=None) | Q(start__lte=from_ms(end_ms)),
+        Q(end=None) | Q(end__gt=from_ms(start_ms)),
+    )
+
+
+def owners(
+    facility: Facility,
+    devices: NDArray[np.int64],
+    time_ms: NDArray[np.int64],
+    kind: Literal["subject", "anchor"],
+) -> NDArray[np.int64]:
+    """The subject or anchor that each device stood for at each time. Of two assignments the newer holds."""
+    if not len(devices):
+        return np.empty(0, np.int64)
+    ids = np.unique(devices).tolist()
+    usual = dict(Device.objects.filter(among("pk", ids)).values_list("pk", kind))
+    found = np.array([usual.get(device) or NOBODY for device in ids])[np.searchsorted(ids, devices)]
+    for assignment in _assignments(facility, ids, int(time_ms.min()), int(time_ms.max())):
+        start_ms, end_ms = span_ms(assignment)
+        held = (devices == assignment.device_id) & (time_ms >= start_ms) & (time_ms < end_ms)
+        found[held] = getattr(assignment, f"{kind}_id") or NOBODY
+    return found
+
+
+def carriers(facility: Facility, devices: list[int]) -> dict[int, list[tuple[int, int, int]]]:
+    """For each moving device, every (subject, start_ms, end_ms) to which it may be credited."""
+    found = defaultdict(list)
+    for device, subject in facility.devices.filter(among("pk", devices)).values_list("pk", "subject"):
+        if subject:
+            found[device].append((subject, 0, END_OF_TIME_MS))
+    for assignment in facility.assignments.filter(among("device_id", devices)):
+        if assignment.subject_id:
+            found[assignment.device_id].append((assignment.subject_id, *span_ms(assignment)))
+    return found
+
+
+def devices_of(subjects: Collection[int]) -> set[int]:
+    """Every device that these subjects own or ever carried."""
+    own = Device.objects.filter(subject__in=subjects).values_list("pk", flat=True)
+    return {*own, *Assignment.objects.filter(subject__in=subjects).values_list("device", flat=True)}

@@ -1,0 +1,110 @@
+"""Stores pushed readings. Pushes that arrive together share one commit, and so one sync of the disk."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+from django.db import connection, transaction
+
+from beacons import packing, store
+from beacons.directory import Directory
+from beacons.heard import Heard
+from beacons.pipeline import Admission, Admitted, admit
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+
+MOST_WAITING_PUSHES = 1_000
+MOST_WAITING_READINGS = 500_000
+_DIRECTORY_KEPT_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Push:
+    facility: Facility
+    heard: Heard
+    admission: Admission
+    outcome: Future[Admitted] = field(default_factory=Future)
+
+
+class Intake:
+    """One writing thread, which starts with the first push."""
+
+    def __init__(self) -> None:
+        self._waiting: list[_Push] = []
+        self._waiting_readings = 0
+        self._arrival = threading.Condition()
+        self._thread: threading.Thread | None = None
+        self._closing = False
+        self._directories: dict[int, tuple[Directory, float]] = {}
+
+    def submit(self, facility: Facility, heard: Heard, admission: Admission) -> Future[Admitted]:
+        """The future is done once the readings are committed, or fails with a `Refusal`."""
+        push = _Push(facility, heard, admission)
+        with self._arrival:
+            if len(self._waiting) >= MOST_WAITING_PUSHES or self._waiting_readings >= MOST_WAITING_READINGS:
+                raise Refusal("The server is busy. Send these readings again in a moment.", 429)
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._write_forever, name="intake", daemon=True)
+                self._thread.start()
+            push.outcome.set_running_or_notify_cancel()  # a sender that hangs up cannot cancel it
+            self._waiting.append(push)
+            self._waiting_readings += len(heard)
+            self._arrival.notify()
+        return push.outcome
+
+    def close(self) -> None:
+        """Store what is waiting, and end the thread."""
+        with self._arrival:
+            self._closing = True
+            self._arrival.notify()
+        if self._thread:
+            self._thread.join()
+        self._thread, self._closing, self._directories = None, False, {}
+
+    def _write_forever(self) -> None:
+        while pushes := self._next():
+            try:
+                self._write(pushes)
+            except Exception as error:
+                log.error("Pushes could not be stored: %r", error)
+                connection.close()
+                for push in pushes:
+                    if not push.outcome.done():
+                        push.outcome.set_exception(
+                            Refusal("The readings could not be stored. Send them again.", 503)
+                        )
+        connection.close()
+
+    def _next(self) -> list[_Push]:
+        with self._arrival:
+            self._arrival.wait_for(lambda: self._waiting or self._closing)
+            pushes, self._waiting, self._waiting_readings = self._waiting, [], 0
+        return pushes
+
+    def _write(self, pushes: list[_Push]) -> None:
+        admitted = [admit(self._directory(push.facility), push.heard, push.admission) for push in pushes]
+        readings = defaultdict(list)
+        for push, taken in zip(pushes, admitted, strict=True):
+            readings[push.facility].append(taken.readings)
+        with transaction.atomic():
+            for facility, parts in readings.items():
+                store.add(facility, packing.join(parts, store.STORED))
+        for push, taken in zip(pushes, admitted, strict=True):
+            push.outcome.set_result(taken)
+
+    def _directory(self, facility: Facility) -> Directory:
+        now = time.monotonic()
+        directory, read_at = self._directories.get(facility.pk) or (Directory(facility), 0.0)
+        if now - read_at > _DIRECTORY_KEPT_S:
+            directory.facility = facility
+            directory.refresh()
+            self._directories[facility.pk] = (directory, now)
+        return directory
+
+
+intake = Intake()

@@ -1,0 +1,46 @@
+"""Sends a facility's open sockets the newest state of a topic, from any process."""
+
+import logging
+import time
+from typing import Any
+
+import msgspec
+from asgiref.sync import async_to_sync
+from channels.layers import get_channel_layer
+from django.conf import settings
+from django.db import transaction
+
+from facilities.models.facility import Facility
+from facilities.models.frames import Frame
+
+log = logging.getLogger(__name__)
+
+
+def group_name(facility_id: int, topic: str) -> str:
+    return f"{topic}.{facility_id}"
+
+
+async def send_frame(frame: Frame) -> None:
+    message = {"type": "frame", "stamp": frame.stamp, "text": frame.text}
+    await get_channel_layer().group_send(group_name(frame.facility_id, frame.topic), message)
+
+
+def _send_now(frame: Frame) -> None:
+    try:
+        async_to_sync(send_frame)(frame)
+    except Exception as error:  # what was committed stands, and the next frame replaces this one
+        log.warning("A frame could not be sent: %r", error)
+
+
+def publish(facility: Facility, topic: str, state: Any) -> None:
+    """Each message is a whole state, so a slow socket may skip some. It leaves on commit.
+
+    The in-memory layer reaches one process only, so without Redis the web process relays the stored frame.
+    """
+    text = msgspec.json.encode(state).decode()
+    frame = Frame(facility=facility, topic=topic, stamp=time.time_ns(), text=text)
+    Frame.objects.bulk_create(
+        [frame], update_conflicts=True, unique_fields=["facility", "topic"], update_fields=["stamp", "text"]
+    )
+    if settings.REDIS_URL:
+        transaction.on_commit(lambda: _send_now(frame))

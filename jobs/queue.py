@@ -1,0 +1,125 @@
+"""Starts, cancels and revives jobs.
+
+A job's function is called as `function(facility, progress, **arguments)` in a process of its own. It
+returns JSON or None, raises `Refusal` to fail with a message, and must be safe to run twice.
+"""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+from pkgutil import resolve_name
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from facilities.broadcast import publish
+from facilities.models.facility import Facility
+from jobs.models import Job
+
+Progress = Callable[[float, str], None]  # the share done, and what is being done
+
+SILENT_AFTER = timedelta(seconds=30)
+MOST_ATTEMPTS = 3
+_SHOWN = 10
+
+log = logging.getLogger(__name__)
+
+
+def function_path(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}:{function.__name__}"
+
+
+def jobs_of(facility: Facility | None, function: Callable[..., Any]) -> QuerySet[Job]:
+    return Job.objects.filter(facility=facility, function=function_path(function))
+
+
+def start(
+    facility: Facility | None,
+    function: Callable[..., Any],
+    title: str,
+    *,
+    url: str = "",
+    routine: bool = False,
+    **arguments: Any,
+) -> Job:
+    """Queue a job, unless the very same one is waiting already."""
+    if waiting := jobs_of(facility, function).filter(state=Job.State.QUEUED, arguments=arguments).first():
+        return waiting
+    job = Job.objects.create(
+        facility=facility,
+        function=function_path(function),
+        title=title[:200],
+        url=url,
+        routine=routine,
+        arguments=arguments,
+    )
+    announce(job)
+    transaction.on_commit(lambda: ring(job))
+    return job
+
+
+def ring(job: Job) -> None:
+    """Tell a worker. If the broker is down, `revive` tries again."""
+    try:
+        resolve_name(settings.CELERY_APP).send_task("run_job", args=[job.pk], retry=False)
+    except Exception as error:
+        log.warning("The broker did not take a job: %r", error)
+
+
+def shown(facility: Facility) -> list[dict[str, Any]]:
+    newest = facility.jobs.values("id", "title", "state", "progress", "message", "url", "routine")
+    return [dict(job) for job in newest[:_SHOWN]]
+
+
+def announce(job: Job) -> None:
+    """Show the facility's newest jobs in its open pages."""
+    if job.facility:
+        publish(job.facility, "jobs", {"jobs": shown(job.facility)})
+
+
+def update(job: Job, **fields: Any) -> bool:
+    """Change an open job, unless it was cancelled or another attempt has taken it over."""
+    mine = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=job.state, state__in=Job.OPEN)
+    with transaction.atomic():
+        if not mine.update(heartbeat_at=timezone.now(), **fields):
+            return False
+        vars(job).update(fields)
+        if fields:
+            announce(job)
+    return True
+
+
+def finish(job: Job, state: Job.State, message: str = "", **fields: Any) -> None:
+    if update(job, state=state, message=message, finished_at=timezone.now(), **fields):
+        twins = Job.objects.filter(facility=job.facility, function=job.function)
+        if job.routine and state == Job.State.DONE:
+            twins.filter(routine=True, pk__lt=job.pk).exclude(state__in=Job.OPEN).delete()
+        if following := twins.filter(state=Job.State.QUEUED).last():
+            ring(following)
+
+
+def cancel(job: Job) -> None:
+    """A running job's process ends at its next heartbeat."""
+    finish(job, Job.State.CANCELLED, "Cancelled.")
+
+
+def retry(job: Job) -> None:
+    """For a job whose process has died."""
+    if job.attempt >= MOST_ATTEMPTS:
+        finish(
+            job, Job.State.FAILED, f"Its process died {job.attempt} times. The server may be short of memory."
+        )
+    elif update(job, state=Job.State.QUEUED, progress=0, message="Interrupted. It will start again."):
+        ring(job)
+
+
+def revive() -> None:
+    """Brokers lose messages and workers die, so look for jobs that have gone quiet."""
+    for job in Job.objects.filter(state__in=Job.OPEN, heartbeat_at__lt=timezone.now() - SILENT_AFTER):
+        if job.state == Job.State.RUNNING:
+            retry(job)
+        elif update(job):
+            ring(job)

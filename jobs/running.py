@@ -1,0 +1,84 @@
+"""Claims a job and runs it. A worker runs each in a child, so that its memory goes back afterwards."""
+
+import logging
+import os
+import subprocess
+import sys
+import time
+from pkgutil import resolve_name
+
+from django.db import DatabaseError, InterfaceError, connection, transaction
+
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from jobs import queue
+from jobs.leases import heartbeat
+from jobs.models import Job
+
+_PROGRESS_EVERY_S = 0.3
+
+log = logging.getLogger(__name__)
+
+
+def claim(job_id: int) -> Job | None:
+    """Take a queued job. A facility's jobs of one function run one at a time, oldest first."""
+    with transaction.atomic():
+        job = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first()
+        if job is None:
+            return None
+        list(Facility.objects.select_for_update(no_key=True).filter(pk=job.facility_id or 0))
+        twins = Job.objects.filter(facility=job.facility, function=job.function, state__in=Job.OPEN)
+        if twins.filter(pk__lt=job.pk).exists() or twins.filter(state=Job.State.RUNNING).exists():
+            return None
+        return (
+            job if queue.update(job, state=Job.State.RUNNING, attempt=job.attempt + 1, message="") else None
+        )
+
+
+def run(job: Job) -> None:
+    """Run a claimed job in this process, and record how it ended."""
+    told_at = 0.0
+
+    def progress(share: float, message: str) -> None:
+        nonlocal told_at
+        if time.monotonic() - told_at >= _PROGRESS_EVERY_S:
+            told_at = time.monotonic()
+            queue.update(job, progress=min(max(float(share), 0), 1), message=message)
+
+    try:
+        result = resolve_name(job.function)(job.facility, progress, **job.arguments)
+    except Refusal as refusal:
+        queue.finish(job, Job.State.FAILED, str(refusal))
+    except Exception as error:
+        log.exception("The job %r failed", job.title)
+        if isinstance(error, DatabaseError | InterfaceError) and not connection.in_atomic_block:
+            connection.close()
+        queue.finish(
+            job, Job.State.FAILED, f"An unexpected error stopped it: {type(error).__name__}: {error}"
+        )
+    else:
+        queue.finish(job, Job.State.DONE, progress=1, result=result)
+
+
+def run_as_child(job_id: int, attempt: int) -> None:
+    """The child keeps the heartbeat, so a job outlives a killed worker."""
+    job = Job.objects.filter(pk=job_id, attempt=attempt, state=Job.State.RUNNING).first()
+    if job is None:
+        return
+
+    def beat() -> None:
+        if not queue.update(job) and job.state == Job.State.RUNNING:
+            os._exit(0)  # cancelled, or taken over
+
+    with heartbeat(beat, every_s=1):
+        run(job)
+
+
+def run_in_child(job_id: int) -> None:
+    try:
+        if job := claim(job_id):
+            command = [sys.executable, "-P", "-m", "jobs.child", str(job.pk), str(job.attempt)]
+            if subprocess.run(command, stdin=subprocess.DEVNULL).returncode:
+                queue.retry(job)
+    finally:
+        connection.close()

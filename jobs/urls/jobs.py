@@ -1,0 +1,10 @@
+from django.urls import path
+
+from facilities.api.base import viewset_urls
+from facilities.pages import MenuItem
+from jobs.api.jobs import Jobs
+from jobs.views.jobs import job_list
+
+pages = [path("jobs", job_list, name="jobs")]
+api = viewset_urls("jobs", Jobs)
+menu = [MenuItem("Administration", 50, "Background work", "jobs", "list-checks")]

@@ -1,0 +1,67 @@
+"""Gathers what a facility's models are trained on."""
+
+from typing import Any, TypeVar
+
+from django.db.models import F, Q, QuerySet
+
+from beacons import packing, store
+from beacons.clock import to_ms
+from beacons.due import Span
+from facilities.models.facility import Facility
+from localization import evidence
+from localization.engine import records
+from localization.layout import coordinate, layout_of
+from localization.models.labels import Placed
+
+TRAFFIC_READINGS = 400_000
+_AROUND_LABELS_MS = 60_000  # also reaches from one waypoint to the next
+
+P = TypeVar("P", bound=Placed)
+
+
+def still_valid(rows: QuerySet[P], made: str) -> QuerySet[P]:
+    """Without those from before their floor's refit, and those that name only a retired area."""
+    return rows.filter(
+        Q(floor__refitted_at=None) | Q(**{f"{made}__gte": F("floor__refitted_at")}),
+        Q(area__retired_at=None) | Q(x_m__isnull=False),
+    ).select_related("area")
+
+
+def _place(row: Placed) -> dict[str, Any]:
+    area = row.area.pk if row.area and not row.area.retired_at else records.NONE
+    return {"floor": row.floor_id, "area": area, "x_m": coordinate(row.x_m), "y_m": coordinate(row.y_m)}
+
+
+def labels_of(facility: Facility) -> tuple[records.Label, ...]:
+    return tuple(
+        records.Label(label.subject_id, to_ms(label.start), label.end and to_ms(label.end), **_place(label))
+        for label in still_valid(facility.labels.all(), "start")
+    )
+
+
+def scans_of(facility: Facility) -> tuple[records.Scan, ...]:
+    return tuple(
+        records.Scan({int(anchor): rssi for anchor, rssi in scan.rssi.items()}, **_place(scan))
+        for scan in still_valid(facility.scans.all(), "created_at")
+    )
+
+
+def _readings(facility: Facility, labels: tuple[records.Label, ...]) -> records.Readings:
+    spans = [
+        Span(it.subject, it.start_ms - _AROUND_LABELS_MS, (it.end_ms or it.start_ms) + _AROUND_LABELS_MS)
+        for it in labels
+    ]
+    since_ms = to_ms(facility.layout_from) if facility.layout_from else 0
+    traffic = evidence.attributed(facility, store.read_newest(facility, TRAFFIC_READINGS, since_ms))
+    traffic = traffic.compress(~evidence.within(spans, traffic["subject"], traffic["time_ms"]))
+    return evidence.in_time_order(
+        packing.join([evidence.readings_in(facility, spans), traffic], records.READING)
+    )
+
+
+def training_data(facility: Facility) -> records.TrainingData:
+    labels = labels_of(facility)
+    readings = _readings(facility, labels)
+    return records.TrainingData(
+        layout_of(facility), readings, labels, scans_of(facility), timezone=facility.timezone
+    )

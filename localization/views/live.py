@@ -1,0 +1,14 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from facilities import audit
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+from localization.training import active_model
+
+
+@facility_page(Role.MANAGER)
+def live_map(request: HttpRequest, facility: Facility) -> HttpResponse:
+    audit.note(request, audit.Kind.VIEW, "Opened the live map")
+    return render(request, "localization/live.html", {"model": active_model(facility)})
