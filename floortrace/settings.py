@@ -17,6 +17,7 @@ HOME = open_home()
 SECRET_KEY = env.str("FLOORTRACE_SECRET_KEY", "") or secret_key(HOME)
 DEBUG = False
 DEMO = env.bool("FLOORTRACE_DEMO", False)
+LISTENING_ON = ("127.0.0.1", 8000)  # set by the web process as it starts
 
 # The address that people and devices use. Links in mail are built from it, never from a Host header.
 PUBLIC_URL = env.str("FLOORTRACE_URL", "").rstrip("/")

@@ -48,6 +48,14 @@ def release(name: str, holder: str) -> None:
     Lease.objects.filter(name=name, holder=holder).delete()
 
 
+def release_all(holder: str) -> None:
+    Lease.objects.filter(holder=holder).delete()
+
+
+def forget_lapsed() -> None:
+    Lease.objects.filter(expires_at__lt=Now() - timedelta(hours=1)).delete()
+
+
 @contextmanager
 def heartbeat(beat: Callable[[], object], every_s: float = HEARTBEAT_S) -> Iterator[None]:
     """Call `beat` from a thread for as long as the block runs, riding out faults of the database."""

@@ -1,6 +1,6 @@
 """Positions with names in place of ids, for the API, the live map and CSV files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -35,8 +35,8 @@ def _figures(positions: Positions) -> list[list[float | None]]:
 class Names:
     """Looks each id up once, however many lots of positions it names."""
 
-    def __init__(self, facility: Facility) -> None:
-        self._zone = facility.zone
+    def __init__(self, facility: Facility, spell: Callable[[str], str] = str) -> None:
+        self._zone, self._spell = facility.zone, spell
         self._sources: dict[str, Any] = {
             "subject": facility.subjects.values_list("pk", "code"),
             "floor": facility.floors.values_list("pk", "name"),
@@ -47,7 +47,8 @@ class Names:
     def _column(self, positions: Positions, column: str) -> list[str | None]:
         names = self._names[column]
         if missing := [pk for pk in np.unique(positions[column]).tolist() if pk not in names]:
-            names |= dict.fromkeys(missing) | dict(self._sources[column].filter(among("pk", missing)))
+            found = self._sources[column].filter(among("pk", missing))
+            names |= dict.fromkeys(missing) | {pk: self._spell(name) for pk, name in found}
         return [names[pk] for pk in positions[column].tolist()]
 
     def rows(self, positions: Positions) -> Iterator[tuple[Any, ...]]:

@@ -1,0 +1,3 @@
+from floortrace.cli import main
+
+main()

@@ -1,0 +1,50 @@
+"""The web process: pushes as bare ASGI, sockets through Channels, and all else through Django."""
+
+import asyncio
+import os
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "floortrace.settings")
+# Django's views are synchronous, and one thread hop for a request is cheaper than one for each middleware.
+_django: Any = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-type]
+
+from channels.routing import URLRouter  # noqa: E402
+from django.conf import settings  # noqa: E402
+from django.urls import path, re_path  # noqa: E402
+
+from beacons.intake import intake  # noqa: E402
+from floortrace import push  # noqa: E402
+from floortrace.sockets import TopicSocket, relay_frames  # noqa: E402
+
+
+async def _no_socket(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    await send({"type": "websocket.close"})
+
+
+_routes: list[Any] = [("ws/<str:facility>/<str:topic>", TopicSocket.as_asgi()), ("", _no_socket)]
+_sockets = URLRouter([path(*_routes[0]), re_path(*_routes[1])])
+
+
+async def _lifespan(receive: Any, send: Any) -> None:
+    await receive()
+    relay = None if settings.REDIS_URL else asyncio.create_task(relay_frames())
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    if relay:
+        relay.cancel()
+    await asyncio.to_thread(intake.close)
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    if scope["type"] == "lifespan":
+        await _lifespan(receive, send)
+    elif scope["type"] == "websocket":
+        await _sockets(scope, receive, send)
+    elif handler := push.handler_for(scope["path"]):
+        await push.respond(handler, scope, receive, send)
+    else:
+        await _django(scope, receive, send)

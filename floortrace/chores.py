@@ -1,0 +1,82 @@
+"""What the server does by itself from time to time. One `track` process does them for all."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.db import Error as DatabaseFault
+from django.db import connection
+
+from facilities.models.facility import Facility
+from floortrace.flows.review import review_if_due
+from jobs import leases, queue
+from localization.training import retrain_if_changed
+
+log = logging.getLogger(__name__)
+
+
+class Chore(NamedTuple):
+    """It must be quick. Anything long starts a job."""
+
+    every_s: int
+    do: Callable[[], object]
+
+
+def each_facility(chore: Callable[[Facility], object]) -> Callable[[], None]:
+    def do() -> None:
+        for facility in Facility.objects.all():
+            with _surviving():
+                chore(facility)
+
+    return do
+
+
+def _prune_broker() -> None:
+    from floortrace.celery import prune_broker
+
+    prune_broker()
+
+
+CHORES = [
+    Chore(2, each_facility(retrain_if_changed)),
+    Chore(4, each_facility(review_if_due)),
+    Chore(10, queue.revive),
+    Chore(3600, leases.forget_lapsed),
+    Chore(3600, _prune_broker),
+]
+
+
+@contextmanager
+def _surviving() -> Iterator[None]:
+    try:
+        yield
+    except DatabaseFault as error:
+        log.error("A chore failed: %r", error)
+        connection.close()
+    except Exception:
+        log.exception("A chore failed")
+
+
+@contextmanager
+def doing_chores(holder: str) -> Iterator[None]:
+    done = threading.Event()
+    next_at = {chore: time.monotonic() + min(chore.every_s, 60) for chore in CHORES}
+
+    def work() -> None:
+        while not done.wait(2):
+            with _surviving():
+                if not (leases.renew("chores", holder) or leases.acquire("chores", holder)):
+                    continue
+                for chore in [chore for chore, at in next_at.items() if at <= time.monotonic()]:
+                    next_at[chore] = time.monotonic() + chore.every_s - 0.5
+                    with _surviving():
+                        chore.do()
+
+    threading.Thread(target=work, name="chores", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

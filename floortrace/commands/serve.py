@@ -1,0 +1,15 @@
+"""Run everything: the web server, a worker and the live tracker."""
+
+from argparse import Namespace
+
+from floortrace.commands.web import add_arguments, greet, listen, serve_on
+from floortrace.processes import supervising
+
+__all__ = ["add_arguments", "run"]
+
+
+def run(args: Namespace) -> None:
+    listener = listen(args.host, args.port)
+    with supervising("worker", "track"):
+        greet(listener)
+        serve_on(listener)

@@ -1,0 +1,25 @@
+"""Run background jobs: training, review, uploads."""
+
+from argparse import ArgumentParser, Namespace
+
+from floortrace.celery import app
+from floortrace.processes import present_as
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, default=4, help="how many to run at once")
+
+
+def run(args: Namespace) -> None:
+    with present_as("worker"):
+        # Threads are enough, as each job gets a process of its own.
+        worker = app.Worker(
+            pool_cls="threads",
+            concurrency=args.jobs,
+            quiet=True,
+            redirect_stdouts=False,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        worker.start()

@@ -1,0 +1,27 @@
+"""Positions and visits as CSV, brought up to date with the active model first."""
+
+import csv
+from typing import TextIO
+
+from facilities.models.facility import Facility
+from facilities.spreadsheet import guarded
+from floortrace.flows.review import bring_up_to_date
+from jobs.queue import Progress
+from localization import positions
+from localization.live import replay
+from localization.review import mark_outdated
+from localization.rows import COLUMNS, Names
+
+
+def _catch_up(facility: Facility, progress: Progress) -> None:
+    mark_outdated(facility)
+    bring_up_to_date(facility, progress)
+
+
+def write_positions(facility: Facility, file: TextIO, live: bool, progress: Progress) -> None:
+    if not live:
+        _catch_up(facility, progress)
+    names, writer = Names(facility, guarded), csv.writer(file)
+    writer.writerow(COLUMNS)
+    for lot in replay(facility) if live else positions.read_blocks(facility):
+        writer.writerows(names.rows(lot))

@@ -1,0 +1,49 @@
+"""From stored readings to positions, visits and roll-ups."""
+
+from django.utils import timezone
+
+from beacons import merging, store
+from beacons.due import Span
+from facilities.models.facility import Facility
+from jobs import leases, queue
+from jobs.models import Job
+from jobs.queue import Progress
+from localization.engine.contract import no_progress
+from localization.models.trained import TrainedModel
+from localization.review import review_due
+from localization.training import active_model
+
+_REST_S = 20
+_REST_AFTER_FAILURE_S = 300
+
+
+def derive(facility: Facility, spans: list[Span], trained: TrainedModel) -> None:
+    """Rebuild all that rests on the positions of these spans."""
+
+
+def bring_up_to_date(facility: Facility, progress: Progress = no_progress) -> None:
+    """Review what is due. Until there is a model, spans stay due."""
+    with leases.exclusively(f"review {facility.pk}"):
+        progress(0, "Merging readings")
+        merging.merge(facility)
+        if active_model(facility):
+            review_due(facility, progress, lambda spans, trained: derive(facility, spans, trained))
+        merging.settle(facility)
+
+
+def start_review(facility: Facility) -> Job:
+    return queue.start(facility, bring_up_to_date, "Updating the reports", routine=True)
+
+
+def review_if_due(facility: Facility) -> None:
+    """Each review redoes an overlap, so after a long one it is cheaper to let more pile up."""
+    last = queue.jobs_of(facility, bring_up_to_date).first()
+    if last:
+        if last.finished_at is None:
+            return
+        rest_s = max(_REST_S, min((last.finished_at - last.created_at).total_seconds(), 60))
+        rest_s = _REST_AFTER_FAILURE_S if last.state == Job.State.FAILED else rest_s
+        if abs((timezone.now() - last.finished_at).total_seconds()) < rest_s:
+            return
+    if store.batches(facility).exists() or (facility.due_spans.exists() and active_model(facility)):
+        start_review(facility)

@@ -1,0 +1,146 @@
+"""The requests that bring readings, answered as bare ASGI.
+
+Django's middleware would cost more than storing the readings does, and its handler would take in a whole
+body before anyone had checked the token.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from django.db import Error as DatabaseFault
+
+from beacons.decoders import native
+from beacons.heard import Heard
+from beacons.identity import device_key
+from beacons.intake import intake
+from beacons.models.tokens import Token
+from beacons.pipeline import Admission, Admitted
+from beacons.tokens import bearer_secret, find_token
+from facilities.errors import Refusal
+from floortrace.flows.locate import locate
+from floortrace.threads import in_thread
+
+MOST_BODY_BYTES = 8 * 2**20
+_BODY_TIMEOUT_S = 30
+_TOKEN_KEPT_S = 1.0  # so a revoked token works for a second at most
+
+log = logging.getLogger(__name__)
+_tokens: dict[str, tuple[Token, float]] = {}
+
+
+@dataclass(frozen=True)
+class Answer:
+    body: bytes
+    status: int = 200
+    content_type: bytes = b"application/json"
+
+
+def json_answer(content: Any, status: int = 200) -> Answer:
+    return Answer(msgspec.json.encode(content), status)
+
+
+class Request:
+    def __init__(self, scope: dict[str, Any], receive: Callable[[], Awaitable[Any]]) -> None:
+        self.method, self.path, self._receive = scope["method"], scope["path"], receive
+        self._headers: dict[bytes, bytes] = dict(scope["headers"])
+
+    def header(self, name: bytes) -> str:
+        return self._headers.get(name, b"").decode("latin-1")
+
+    async def body(self) -> bytes:
+        too_large = Refusal(f"A body may be at most {MOST_BODY_BYTES // 2**20} MiB.", 413)
+        if int(self.header(b"content-length") or 0) > MOST_BODY_BYTES:
+            raise too_large
+        body, more = bytearray(), True
+        async with asyncio.timeout(_BODY_TIMEOUT_S):
+            while more:
+                message = await self._receive()
+                if message["type"] == "http.disconnect":
+                    raise Refusal("The body was cut short.")
+                body += message.get("body", b"")
+                more = message.get("more_body", False)
+                if len(body) > MOST_BODY_BYTES:
+                    raise too_large
+        return bytes(body)
+
+
+Handler = Callable[[Request], Awaitable[Answer]]
+
+
+async def token_of(secret: str) -> Token:
+    token, read_at = _tokens.get(secret) or (None, 0.0)
+    if token and time.monotonic() - read_at < _TOKEN_KEPT_S:
+        return token
+    token = await in_thread(find_token, secret) if secret else None
+    if token is None:
+        _tokens.pop(secret, None)
+        raise Refusal("Send a token of this server as `Authorization: Bearer TOKEN`.", 401)
+    _tokens[secret] = (token, time.monotonic())
+    return token
+
+
+async def _take(request: Request) -> tuple[Token, Heard]:
+    token = await token_of(bearer_secret(request.header(b"authorization")))
+    if request.method != "POST":
+        raise Refusal("Send readings with POST.", 405)
+    return token, native.decode(await request.body(), token.facility.zone)
+
+
+async def _store(token: Token, heard: Heard) -> Admitted:
+    return await asyncio.wrap_future(intake.submit(token.facility, heard, Admission.of_token(token)))
+
+
+def _receipt(admitted: Admitted) -> dict[str, Any]:
+    return {"accepted": len(admitted.readings), "dropped": admitted.dropped}
+
+
+async def readings(request: Request) -> Answer:
+    return json_answer(_receipt(await _store(*await _take(request))))
+
+
+async def locate_subject(request: Request) -> Answer:
+    token, heard = await _take(request)
+    if len({device_key(name) for name in heard.moving.names} - {""}) > 1:
+        raise Refusal("The readings must all be of one subject.")
+    admitted = await _store(token, heard)
+    return json_answer(_receipt(admitted) | await in_thread(locate, token, heard, admitted))
+
+
+ROUTES: dict[str, Handler] = {"/api/v1/readings": readings, "/api/v1/locate": locate_subject}
+
+
+def handler_for(path: str) -> Handler | None:
+    return ROUTES.get(path)
+
+
+async def _answer(handler: Handler, request: Request) -> Answer:
+    try:
+        return await handler(request)
+    except Refusal as refusal:
+        return json_answer({"detail": str(refusal)}, refusal.status)
+    except TimeoutError:
+        return json_answer({"detail": "The body took too long to arrive."}, 408)
+    except DatabaseFault as error:
+        log.error("A push failed: %r", error)
+        return json_answer({"detail": "The database is not answering. Send the readings again."}, 503)
+
+
+_EXTRA_HEADERS = {
+    401: [(b"www-authenticate", b"Bearer")],
+    405: [(b"allow", b"POST")],
+    429: [(b"retry-after", b"1")],
+    503: [(b"retry-after", b"2")],
+}
+
+
+async def respond(handler: Handler, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    answer = await _answer(handler, Request(scope, receive))
+    headers = [(b"content-type", answer.content_type), (b"content-length", b"%d" % len(answer.body))]
+    headers += _EXTRA_HEADERS.get(answer.status, [])
+    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+    await send({"type": "http.response.body", "body": answer.body})
