@@ -12,6 +12,60 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Broker',
+            fields=[
+                ('facility', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='facilities.facility')),
+                ('enabled', models.BooleanField(default=True)),
+                ('host', models.CharField(max_length=253)),
+                ('port', models.PositiveIntegerField(default=1883)),
+                ('tls', models.BooleanField(default=False)),
+                ('ca_certificate', models.TextField(blank=True, max_length=20000)),
+                ('username', models.CharField(blank=True, max_length=200)),
+                ('password', models.CharField(blank=True, max_length=500)),
+                ('topics', models.JSONField()),
+                ('connected', models.BooleanField(default=False)),
+                ('problem', models.CharField(blank=True, max_length=300)),
+                ('message_at', models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Device',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fixed', models.BooleanField()),
+                ('key', models.CharField(max_length=200)),
+                ('code', models.CharField(max_length=200)),
+                ('name', models.CharField(blank=True, max_length=200)),
+                ('erased_at', models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Pulse',
+            fields=[
+                ('facility', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='facilities.facility')),
+                ('message_ms', models.BigIntegerField(default=0)),
+                ('checked_ms', models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Token',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('role', models.CharField(choices=[('ingest', 'Sends readings'), ('app', "Shoppers' app: sends visitors' readings"), ('admin', 'Reads and changes everything')], default='ingest', max_length=10)),
+                ('name', models.CharField(blank=True, max_length=200)),
+                ('digest', models.CharField(max_length=64, unique=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('revoked_at', models.DateTimeField(blank=True, null=True)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Anchor',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -25,6 +79,59 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='DeviceHealth',
+            fields=[
+                ('device', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='health', serialize=False, to='beacons.device')),
+                ('heard_ms', models.BigIntegerField(default=0)),
+                ('awake_ms', models.BigIntegerField(default=0)),
+                ('recent', models.FloatField(default=0)),
+                ('rssi', models.SmallIntegerField(null=True)),
+                ('battery_percent', models.SmallIntegerField(null=True)),
+                ('battery_mv', models.IntegerField(null=True)),
+                ('clock_ahead_ms', models.BigIntegerField(default=0)),
+                ('clock_steady_ms', models.BigIntegerField(default=0)),
+                ('clock_corrected', models.BooleanField(default=False)),
+                ('receives', models.BooleanField(default=False)),
+                ('beats', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.AddField(
+            model_name='device',
+            name='anchor',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='devices', to='beacons.anchor'),
+        ),
+        migrations.AddField(
+            model_name='device',
+            name='facility',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='devices', to='facilities.facility'),
+        ),
+        migrations.CreateModel(
+            name='DropCount',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('hour', models.IntegerField()),
+                ('reason', models.CharField(max_length=30)),
+                ('count', models.BigIntegerField(default=0)),
+                ('example', models.CharField(blank=True, max_length=300)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='drop_counts', to='facilities.facility')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Outage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('cause', models.CharField(choices=[('server', 'The server was not running'), ('broker', 'The MQTT broker could not be reached'), ('gateways', 'Every gateway stopped reporting'), ('network', 'All devices fell silent at once')], max_length=10)),
+                ('start', models.DateTimeField()),
+                ('end', models.DateTimeField(blank=True, null=True)),
+                ('awaited', models.JSONField(blank=True, default=list)),
+                ('filled', models.BooleanField(default=False)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='outages', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['-start'],
             },
         ),
         migrations.CreateModel(
@@ -66,6 +173,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Stranger',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fixed', models.BooleanField()),
+                ('code', models.CharField(max_length=200)),
+                ('address', models.CharField(blank=True, max_length=200)),
+                ('kind', models.CharField(blank=True, max_length=20)),
+                ('name', models.CharField(blank=True, max_length=60)),
+                ('rssi', models.SmallIntegerField(null=True)),
+                ('heard_ms', models.BigIntegerField()),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='strangers', to='facilities.facility')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Subject',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -93,22 +214,10 @@ class Migration(migrations.Migration):
                 ('subject', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='beacons.subject')),
             ],
         ),
-        migrations.CreateModel(
-            name='Device',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('fixed', models.BooleanField()),
-                ('key', models.CharField(max_length=200)),
-                ('code', models.CharField(max_length=200)),
-                ('name', models.CharField(blank=True, max_length=200)),
-                ('erased_at', models.DateTimeField(blank=True, null=True)),
-                ('anchor', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='devices', to='beacons.anchor')),
-                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='devices', to='facilities.facility')),
-                ('subject', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='devices', to='beacons.subject')),
-            ],
-            options={
-                'ordering': ['id'],
-            },
+        migrations.AddField(
+            model_name='device',
+            name='subject',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='devices', to='beacons.subject'),
         ),
         migrations.CreateModel(
             name='Assignment',
@@ -126,24 +235,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name='Token',
+            name='TokenUse',
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('ingest', 'Sends readings'), ('app', "Shoppers' app: sends visitors' readings"), ('admin', 'Reads and changes everything')], default='ingest', max_length=10)),
-                ('name', models.CharField(blank=True, max_length=200)),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('revoked_at', models.DateTimeField(blank=True, null=True)),
-                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='facilities.facility')),
-                ('subject', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='beacons.subject')),
+                ('token', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='use', serialize=False, to='beacons.token')),
+                ('message_at', models.DateTimeField(null=True)),
+                ('reading_at', models.DateTimeField(null=True)),
+                ('problem', models.CharField(blank=True, max_length=300)),
             ],
-            options={
-                'ordering': ['id'],
-            },
+        ),
+        migrations.AddField(
+            model_name='token',
+            name='subject',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='beacons.subject'),
         ),
         migrations.AddConstraint(
             model_name='anchor',
             constraint=models.UniqueConstraint(condition=models.Q(('retired_at', None)), fields=('facility', 'code'), name='anchor_codes_differ'),
+        ),
+        migrations.AddField(
+            model_name='devicehealth',
+            name='facility',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.facility'),
+        ),
+        migrations.AddConstraint(
+            model_name='dropcount',
+            constraint=models.UniqueConstraint(fields=('facility', 'hour', 'reason'), name='one_count_an_hour'),
+        ),
+        migrations.AddIndex(
+            model_name='outage',
+            index=models.Index(fields=['facility', 'start'], name='beacons_out_facilit_4f7d66_idx'),
         ),
         migrations.AddIndex(
             model_name='segment',
@@ -160,6 +280,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='batch',
             index=models.Index(fields=['facility', 'received_ms'], name='beacons_bat_facilit_031ca0_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='stranger',
+            constraint=models.UniqueConstraint(fields=('facility', 'fixed', 'code', 'address'), name='strangers_differ'),
         ),
         migrations.AddIndex(
             model_name='subject',

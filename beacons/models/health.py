@@ -1,1 +1,109 @@
-"""How devices are doing, and what was dropped."""
+"""How devices are doing, and what was dropped. Only `beacons.health` writes these tables."""
+
+from django.db import models
+
+from beacons.identity import MAX_ID_LENGTH
+from beacons.models.radios import Device
+from beacons.models.tokens import Token
+from facilities.models.facility import Facility
+
+
+class Pulse(models.Model):
+    """The last signs of life of a facility's devices, and of the server."""
+
+    facility = models.OneToOneField(Facility, models.CASCADE, primary_key=True, related_name="+")
+    message_ms = models.BigIntegerField(default=0)
+    checked_ms = models.BigIntegerField(default=0)
+
+
+class DeviceHealth(models.Model):
+    device = models.OneToOneField(Device, models.CASCADE, primary_key=True, related_name="health")
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="+")
+    heard_ms = models.BigIntegerField(default=0)  # when something of it last arrived, by the server's clock
+    awake_ms = models.BigIntegerField(default=0)  # when the present spell of being heard began
+    recent = models.FloatField(default=0)  # readings up to `heard_ms`, each fading with its age
+    rssi = models.SmallIntegerField(null=True)  # the strongest of its latest readings
+    battery_percent = models.SmallIntegerField(null=True)
+    battery_mv = models.IntegerField(null=True)
+    clock_ahead_ms = models.BigIntegerField(default=0)  # negative: behind
+    clock_steady_ms = models.BigIntegerField(default=0)  # for how long it has been off by as much
+    clock_corrected = models.BooleanField(default=False)
+    receives = models.BooleanField(default=False)  # it has been seen to be a gateway or a phone
+    beats = models.BooleanField(default=False)  # it reports even when it hears nothing
+
+
+class Stranger(models.Model):
+    """A radio that the facility does not know, kept for some minutes so that it can be adopted."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="strangers")
+    fixed = models.BooleanField()  # whether it would be an anchor or a subject
+    code = models.CharField(max_length=MAX_ID_LENGTH)
+    address = models.CharField(max_length=MAX_ID_LENGTH, blank=True)  # if `code` is a beacon id
+    kind = models.CharField(max_length=20, blank=True)
+    name = models.CharField(max_length=60, blank=True)
+    rssi = models.SmallIntegerField(null=True)
+    heard_ms = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["facility", "fixed", "code", "address"], name="strangers_differ")
+        ]
+
+
+class TokenUse(models.Model):
+    token = models.OneToOneField(Token, models.CASCADE, primary_key=True, related_name="use")
+    message_at = models.DateTimeField(null=True)
+    reading_at = models.DateTimeField(null=True)  # of the last message with a reading that was stored
+    problem = models.CharField(max_length=300, blank=True)  # why its last message gave none
+
+
+class DropCount(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="drop_counts")
+    hour = models.IntegerField()  # since 1970
+    reason = models.CharField(max_length=30)
+    count = models.BigIntegerField(default=0)
+    example = models.CharField(max_length=300, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["facility", "hour", "reason"], name="one_count_an_hour")
+        ]
+
+
+class Outage(models.Model):
+    """A span in which readings could not arrive, so that nobody knows who was where."""
+
+    class Cause(models.TextChoices):
+        SERVER = "server", "The server was not running"
+        BROKER = "broker", "The MQTT broker could not be reached"
+        GATEWAYS = "gateways", "Every gateway stopped reporting"
+        NETWORK = "network", "All devices fell silent at once"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="outages")
+    cause = models.CharField(max_length=10, choices=Cause)
+    start = models.DateTimeField()
+    end = models.DateTimeField(null=True, blank=True)  # null: still going on
+    # The moving devices that it cut off. Once all have sent their readings of the span, it is no gap.
+    awaited = models.JSONField(default=list, blank=True)
+    filled = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-start"]
+        indexes = [models.Index(fields=["facility", "start"])]
+
+
+class Broker(models.Model):
+    """The facility's MQTT broker, and how the tracker's connection to it is doing."""
+
+    facility = models.OneToOneField(Facility, models.CASCADE, primary_key=True, related_name="+")
+    enabled = models.BooleanField(default=True)
+    host = models.CharField(max_length=253)
+    port = models.PositiveIntegerField(default=1883)
+    tls = models.BooleanField(default=False)
+    ca_certificate = models.TextField(blank=True, max_length=20_000)
+    username = models.CharField(max_length=200, blank=True)
+    password = models.CharField(max_length=500, blank=True)
+    topics = models.JSONField()  # [{"format": …, "topic": …}]
+    connected = models.BooleanField(default=False)
+    problem = models.CharField(max_length=300, blank=True)
+    message_at = models.DateTimeField(null=True, blank=True)

@@ -1,0 +1,1 @@
+"""How devices are doing: who was heard, what was dropped, and when nothing could arrive."""

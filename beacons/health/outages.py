@@ -1,0 +1,110 @@
+"""Tells an outage from a quiet night, and keeps the record that reports show as gaps.
+
+People leave one by one, and gateways go on reporting when they have left. A network fails all at once.
+"""
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from beacons.clock import from_ms, now_ms, to_ms
+from beacons.models.health import Broker, DeviceHealth, Outage, Pulse
+from beacons.packing import Table
+from facilities.models.facility import Facility
+
+SILENCE_MS = 120_000  # a track survives a shorter one
+SERVER_GONE_MS = 60_000
+AT_ONCE_MS = 15_000
+FEWEST_AT_ONCE = 3
+_HEARTBEAT_MS = 150_000
+_IN_USE_MS = 7 * 24 * 3_600_000
+
+
+def overlapping(facility: Facility, start_ms: int, end_ms: int) -> QuerySet[Outage]:
+    ends_later = Q(end=None) | Q(end__gt=from_ms(start_ms))
+    return facility.outages.filter(ends_later, filled=False, start__lt=from_ms(min(end_ms, now_ms() + 1)))
+
+
+def gaps(facility: Facility, start_ms: int, end_ms: int) -> list[tuple[int, int]]:
+    """The parts of a span in which readings could not arrive: in order, apart, and ending by now."""
+    joined: list[tuple[int, int]] = []
+    for start, end in overlapping(facility, start_ms, end_ms).order_by("start").values_list("start", "end"):
+        first, last = max(to_ms(start), start_ms), min(to_ms(end) if end else now_ms(), end_ms)
+        if joined and first <= joined[-1][1]:
+            earlier = joined.pop()
+            first, last = earlier[0], max(earlier[1], last)
+        if first < last:
+            joined.append((first, last))
+    return joined
+
+
+def ongoing(facility: Facility) -> Outage | None:
+    return facility.outages.filter(end=None).first()
+
+
+def locked_pulse(facility: Facility) -> Pulse:
+    """Within a transaction, this gives each process its turn at the facility's health."""
+    return Pulse.objects.select_for_update().get_or_create(facility=facility)[0]
+
+
+def check(facility: Facility) -> None:
+    """Note that the server is running, and open an outage if the present silence is one."""
+    with transaction.atomic():
+        pulse, now = locked_pulse(facility), now_ms()
+        _judge_silence(facility, pulse, now)
+        pulse.checked_ms = now
+        pulse.save()
+
+
+def note_messages(facility: Facility, pulse: Pulse, first_ms: int, last_ms: int) -> None:
+    """Messages have arrived, which ends any outage. Call it before their devices are marked as heard."""
+    _judge_silence(facility, pulse, first_ms)
+    if first_ms - pulse.message_ms > SERVER_GONE_MS:
+        facility.outages.filter(end=None).update(end=from_ms(first_ms))
+    pulse.message_ms = max(pulse.message_ms, last_ms)
+    pulse.save()
+
+
+def note_late(facility: Facility, readings: Table) -> None:
+    """Devices that kept their readings through an outage have sent them."""
+    times = readings["time_ms"]
+    for outage in overlapping(facility, int(times.min()), int(times.max())).exclude(end=None):
+        start_ms, end_ms = to_ms(outage.start), to_ms(outage.end or outage.start)
+        inside = (times > (start_ms + end_ms) // 2) & (times < end_ms - AT_ONCE_MS)
+        if back := set(outage.awaited).intersection(np.unique(readings["moving"][inside]).tolist()):
+            outage.awaited = sorted(set(outage.awaited) - back)
+            outage.filled = not outage.awaited
+            outage.save()
+
+
+def _judge_silence(facility: Facility, pulse: Pulse, until_ms: int) -> None:
+    silent_ms = until_ms - pulse.message_ms
+    if not SERVER_GONE_MS < silent_ms < _IN_USE_MS or ongoing(facility):
+        return
+    lately = DeviceHealth.objects.filter(facility=facility, heard_ms__gte=pulse.message_ms - _HEARTBEAT_MS)
+    moving = lately.filter(device__fixed=False, heard_ms__gte=pulse.message_ms - AT_ONCE_MS)
+    cut_off = list(moving.values_list("device", flat=True))
+    alive_ms = max(pulse.checked_ms, pulse.message_ms)
+    if pulse.checked_ms and until_ms - alive_ms > SERVER_GONE_MS:
+        awaited = cut_off if alive_ms - pulse.message_ms < SILENCE_MS else []
+        span = {"start": from_ms(alive_ms), "end": from_ms(until_ms)}
+        facility.outages.create(cause=Outage.Cause.SERVER, awaited=awaited, **span)
+        pulse.checked_ms = until_ms
+    elif silent_ms > SILENCE_MS and (cause := _cause(facility, lately, len(cut_off))):
+        # After a restart, the span in which the server was down is already on record.
+        earlier = facility.outages.filter(end__gt=from_ms(pulse.message_ms)).first()
+        start = earlier.end if earlier and earlier.end else from_ms(pulse.message_ms)
+        if until_ms - to_ms(start) > SILENCE_MS:
+            facility.outages.create(cause=cause, start=start, awaited=cut_off)
+
+
+def _cause(facility: Facility, lately: QuerySet[DeviceHealth], cut_off: int) -> Outage.Cause | None:
+    if (
+        Broker.objects.filter(facility=facility, enabled=True, connected=False)
+        .exclude(message_at=None)
+        .exists()
+    ):
+        return Outage.Cause.BROKER
+    if lately.filter(device__fixed=True, beats=True).exists():
+        return Outage.Cause.GATEWAYS
+    return Outage.Cause.NETWORK if cut_off >= FEWEST_AT_ONCE else None
