@@ -1,14 +1,16 @@
-"""A random forest of 100 trees."""
+"""A random forest of 100 trees. The presets are the papers' own settings."""
 
 from typing import Any
 
-from localization.engine.settings import Settings
+from localization.engine.settings import Setting, Settings
 from localization.engine.windowed.fingerprints import Fingerprints
 
 
 class Forest(Fingerprints):
-    presets = Fingerprints.presets | {
-        "nursing-paper": {"window_s": 45, "features": "statistics", "overlap": False, "clock": True}
+    offers = (*Fingerprints.offers, Setting("outages", "Also learn what a dead beacon looks like", True))
+    presets = {
+        "retail-paper": {"features": "six-nearest", "outages": False},
+        "nursing-paper": {"window_s": 45, "features": "statistics", "overlap": False, "clock": True, "outages": False},
     }
 
     @classmethod

@@ -9,7 +9,7 @@ from localization.engine.records import NONE, Layout
 from localization.engine.samplers.slots import room_slots
 from localization.engine.settings import Setting, Settings
 from localization.engine.windowed.examples import Examples
-from localization.engine.windowed.features import Rows
+from localization.engine.windowed.features import Rows, anchor_blocks
 from localization.engine.windowed.signals import Ints
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def spri_for(examples: Examples, layout: Layout, settings: Settings, sizes: dict
 
     if not (by_area := room_slots(layout)):
         raise Unsuitable(NO_LIKE_ROOMS)
-    if settings["features"] == "six-nearest":
+    if not anchor_blocks(settings):
         raise Unsuitable("SPRI needs a column for each beacon, which the six-nearest features do not have.")
     areas = np.where(examples.places["is_point"], NONE, examples.places["area"]).tolist()
     rooms = {index: by_area[area] for index, area in enumerate(areas) if area in by_area}
@@ -52,7 +52,7 @@ def spri_for(examples: Examples, layout: Layout, settings: Settings, sizes: dict
         slots={index: [column.get(anchor) for anchor in room.anchors] for index, room in rooms.items()},
         families={index: room.family for index, room in rooms.items()},
         n_anchors=len(examples.anchors),
-        n_blocks=5 if settings["features"] == "statistics" else 1,
+        n_blocks=anchor_blocks(settings),
         matching=settings["matching"],
         measure=settings["measure"],
         sampling_strategy=sizes,

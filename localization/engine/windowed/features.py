@@ -71,3 +71,19 @@ def _clock(time_ms: Ints, timezone: str) -> Floats:
     """The hour, the minute and the part of a second, as Garcia and Inoue use them."""
     moments = [datetime.fromtimestamp(ms / 1000, ZoneInfo(timezone)) for ms in time_ms.tolist()]
     return np.array([(moment.hour, moment.minute, moment.microsecond / 1e6) for moment in moments])
+
+
+def anchor_blocks(settings: Settings) -> int:
+    """How many columns each anchor has of its own."""
+    return {"mean": 1, "statistics": 5, "six-nearest": 0}[settings["features"]]
+
+
+def with_outages(rows: Rows, classes: Ints, n_anchors: int, settings: Settings) -> tuple[Rows, Ints]:
+    """Add every third row again with one of its anchors silent, so that a dead anchor is not a new place."""
+    if not anchor_blocks(settings):
+        return rows, classes
+    chosen = np.flatnonzero((rows[:, :n_anchors] > 0).sum(axis=1) > 1)[::3]
+    copies = rows[chosen]
+    silent = ((copies[:, :n_anchors] > 0) * np.random.default_rng(0).random((len(copies), n_anchors))).argmax(axis=1)
+    np.put_along_axis(copies, silent[:, None] + n_anchors * np.arange(anchor_blocks(settings)), 0, axis=1)
+    return np.vstack([rows, copies]), np.concatenate([classes, classes[chosen]])

@@ -13,7 +13,7 @@ from localization.engine.records import Positions, TrainingData
 from localization.engine.samplers.choices import MATCHING, MEASURE, oversample
 from localization.engine.settings import Setting, Settings
 from localization.engine.windowed.examples import Examples, examples_of
-from localization.engine.windowed.features import window_rows
+from localization.engine.windowed.features import window_rows, with_outages
 from localization.engine.windowed.model import WINDOW, WindowModel
 from localization.engine.windowed.places import positions_of
 from localization.engine.windowed.signals import Windows
@@ -37,7 +37,7 @@ class Fingerprints(WindowModel):
     @classmethod
     @abstractmethod
     def classifier(cls, settings: Settings) -> "BaseEstimator":
-        """An unfitted classifier with `predict_proba`. Unless it is an `ArrayClassifier`, it is refitted on loading."""
+        """An unfitted one with `predict_proba`. All but an `ArrayClassifier` are refitted on loading."""
 
     @classmethod
     def tune(cls, examples: Examples, settings: Settings, progress: Progress) -> Settings:
@@ -55,6 +55,8 @@ class Fingerprints(WindowModel):
         examples = examples_of(data, settings)
         settings |= cls.tune(examples, settings, progress)
         rows, classes = oversample(examples, data.layout, settings)
+        if settings.get("outages"):
+            rows, classes = with_outages(rows, classes, len(examples.anchors), settings)
         progress(0.6, f"Learning {len(examples.places)} places from {len(rows):,} examples")
         fitted = cls.storable(settings).fit(rows, classes)
         priors = np.bincount(classes) / len(classes)

@@ -15,6 +15,7 @@ PLACE = np.dtype(
 Places = NDArray[np.void]
 
 MOST_POINTS = 300
+WRONG_FLOOR_M = 15  # added to the error of a point on the wrong floor
 SURVEY_CELL_M, WALK_CELL_M = 0.25, 1.5
 
 

@@ -6,10 +6,9 @@ from sklearn.metrics import f1_score
 
 from localization.engine.geometry import AreaIndex
 from localization.engine.windowed.examples import Examples, fair_share
-from localization.engine.windowed.places import positions_of
+from localization.engine.windowed.places import WRONG_FLOOR_M, positions_of
 from localization.engine.windowed.signals import Ints
 
-WRONG_FLOOR_M = 15
 
 
 class Trial:
