@@ -62,7 +62,7 @@ def _frames(name: str, open_text: OpenText, separator: str, width: int) -> Itera
     with open_text() as text:
         rest = lines_of(name, text)
         while block := text.read(limits.CHUNK_CHARS // 2):
-            block = (block + next(rest, "")).removesuffix("\n") + "\n"
+            block = (block + next(rest, "")).replace("\0", "").removesuffix("\n") + "\n"
             parse = _simple_rows if _is_simple(block, separator, width) else partial(_any_rows, name, rest)
             for frame, next_line in parse(block, separator, width + 1, line):
                 spills = pl.col(str(width)).str.strip_chars() != ""

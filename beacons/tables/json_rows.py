@@ -77,6 +77,6 @@ def _cells(item: Any) -> dict[str, str] | None:
         if isinstance(value, dict):
             cells = {**(_cells(value) or {}), **cells}
         elif value is not None:
-            cells[key] = value if isinstance(value, str) else json.dumps(value)
+            cells[key] = value.replace("\0", "") if isinstance(value, str) else json.dumps(value)
     "".join((*cells, *cells.values())).encode()  # JSON can spell half a character, which no table can hold
     return cells

@@ -21,7 +21,9 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-_RECEIVERS = _names("gateway gateway_id gateway_mac gw gw_mac receiver receiver_id scanner scanner_id reader sensor")
+_RECEIVERS = _names(
+    "gateway gateway_id gateway_mac gw gw_mac receiver receiver_id scanner scanner_id reader sensor"
+)
 _TRANSMITTERS = _names(
     "beacon beacon_id beacon_mac mac mac_address address bd_addr ble_mac device_address bssid beacon_name"
 )
@@ -36,7 +38,9 @@ _TIMES = _names(
 _DATE: Fields = {"date": _names("day datum fecha 日付")}
 _PLACE: Fields = {
     "floor": _names("level storey floor_name floor_id etage 階"),
-    "area": _names("room location zone place area_name room_name room_number department label class raum 部屋"),
+    "area": _names(
+        "room location zone place area_name room_name room_number department label class raum 部屋"
+    ),
     "x_m": _names("x pos_x x_coord x_position coord_x"),
     "y_m": _names("y pos_y y_coord y_position coord_y"),
 }
@@ -62,7 +66,9 @@ _NUMBERED = {
     "anchor": re.compile(r"(?:beacon|anchor|gateway|mac)(?:id|mac)?(\d+)"),
     "rssi": re.compile(r"rssi?(\d+)(?:dbm)?"),
 }
-_NO_SIGNAL = re.compile(r"(?:pos|coord)?[xyz]m?|.*power.*|tx.*|lat(?:itude)?|lon(?:gitude)?|lng|temp.*|rssi.*m")
+_NO_SIGNAL = re.compile(
+    r"(?:pos|coord)?[xyz]m?|.*power.*|tx.*|lat(?:itude)?|lon(?:gitude)?|lng|temp.*|rssi.*m"
+)
 _ADDRESS = r"(?i)^(?:[0-9a-f]{2}[:-]?){6}$|^[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}"
 
 
@@ -97,7 +103,9 @@ def reading_roles(table: Table, is_anchor: IsAnchor) -> Roles:
         return named_roles(table, {"time": (), "anchor": ("id",), "rssi": ()})
     roles = _with_signals(table, named_roles(table, READINGS), is_anchor)
     if "time" not in roles.values():
-        dates = columns_for(roles, "date") or [c for c in _unused(table, roles) if _holds_times(table.sample[c])]
+        dates = columns_for(roles, "date") or [
+            c for c in _unused(table, roles) if _holds_times(table.sample[c])
+        ]
         roles |= dict.fromkeys(dates[:1], "time")
     if not table.has_header:
         return _by_content(table, roles, is_anchor)
@@ -135,13 +143,19 @@ def _with_signals(table: Table, roles: Roles, is_anchor: IsAnchor) -> Roles:
         for role, pattern in _NUMBERED.items()
     }
     if paired := numbered["anchor"].keys() & numbered["rssi"].keys():
-        return roles | {column: role for role in numbered for n, column in numbered[role].items() if n in paired}
+        return roles | {
+            column: role for role in numbered for n, column in numbered[role].items() if n in paired
+        }
     if "anchor" in table.match(_SIGNALS):
         # A long table whose signal column has a name that we do not know, or none at all.
         roles |= named_roles(table, _SIGNALS)
-        return roles | dict.fromkeys([c for c in _unused(table, roles) if _holds_signals(table.sample[c])][:1], "rssi")
+        return roles | dict.fromkeys(
+            [c for c in _unused(table, roles) if _holds_signals(table.sample[c])][:1], "rssi"
+        )
     unused = _unused(table, roles)
-    heard = [column for column in unused if is_anchor(anchor_in(column)) or _holds_signals(table.sample[column])]
+    heard = [
+        column for column in unused if is_anchor(anchor_in(column)) or _holds_signals(table.sample[column])
+    ]
     shapes = {re.sub(r"\d+", "0", column) for column in heard}
     alike = [c for c in unused if re.sub(r"\d+", "0", c) in shapes or re.match(_ADDRESS, anchor_in(c))]
     return roles | dict.fromkeys([*heard, *alike], "signal")
@@ -152,7 +166,11 @@ def _one_identity(table: Table, roles: Roles, is_anchor: IsAnchor) -> Roles:
     ibeacon = [column for column, role in roles.items() if role in ("uuid", "major", "minor")]
     addresses = columns_for(roles, "anchor")
     if not addresses and not ibeacon:
-        spare = (c for c in _unused(table, roles) if plain(c) in ("id", "name") or _share(table.sample[c], is_anchor))
+        spare = (
+            c
+            for c in _unused(table, roles)
+            if plain(c) in ("id", "name") or _share(table.sample[c], is_anchor)
+        )
         best = max(spare, key=lambda column: _share(table.sample[column], is_anchor), default=None)
         return roles | ({best: "anchor"} if best else {})
     if not addresses:
@@ -160,7 +178,9 @@ def _one_identity(table: Table, roles: Roles, is_anchor: IsAnchor) -> Roles:
     by_ibeacon = len(ibeacon) == 3 and _share(ibeacon_ids(table.sample, roles), is_anchor) > _share(
         table.sample[addresses[0]], is_anchor
     )
-    return {column: role for column, role in roles.items() if column not in (addresses if by_ibeacon else ibeacon)}
+    return {
+        column: role for column, role in roles.items() if column not in (addresses if by_ibeacon else ibeacon)
+    }
 
 
 def ibeacon_ids(chunk: pl.DataFrame, roles: Roles) -> pl.Series:

@@ -52,8 +52,15 @@ class Mapped:
     ) -> "Mapped":
         signature = _signature(table, guess)
         earlier = memory.get(signature, {})
-        columns = {**earlier.get("columns", {}), **{plain(name): role for name, role in choices.columns.items()}}
-        changed = {c: columns[plain(c)] for c in table.columns if columns.get(plain(c), guess.get(c, "")) != guess.get(c, "")}
+        columns = {
+            **earlier.get("columns", {}),
+            **{plain(name): role for name, role in choices.columns.items()},
+        }
+        changed = {
+            c: columns[plain(c)]
+            for c in table.columns
+            if columns.get(plain(c), guess.get(c, "")) != guess.get(c, "")
+        }
         kept = {column: role for column, role in guess.items() if not _is_displaced(role, guess, changed)}
         roles = {column: role for column, role in (kept | changed).items() if role}
         timezone = choices.timezone or earlier.get("timezone", "")
@@ -123,7 +130,9 @@ class Mapped:
 
 
 def _signature(table: Table, guess: Roles) -> str:
-    names = sorted(map(plain, table.columns)) if table.has_header else [guess.get(c, "") for c in table.columns]
+    names = (
+        sorted(map(plain, table.columns)) if table.has_header else [guess.get(c, "") for c in table.columns]
+    )
     return hashlib.sha256(repr((table.has_header, names)).encode()).hexdigest()[:32]
 
 

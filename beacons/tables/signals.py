@@ -10,9 +10,11 @@ ROW = "row"  # the place in the chunk of the row that a signal came from
 
 
 def shape_of(roles: Roles) -> str:
-    """"long", "pairs" or "wide"; "" if the roles name no signals."""
+    """ "long", "pairs" or "wide"; "" if the roles name no signals."""
     anchors, strengths = columns_for(roles, "anchor"), columns_for(roles, "rssi")
-    if len(strengths) == 1 and (len(anchors) == 1 or not {"uuid", "major", "minor"}.isdisjoint(roles.values())):
+    if len(strengths) == 1 and (
+        len(anchors) == 1 or not {"uuid", "major", "minor"}.isdisjoint(roles.values())
+    ):
         return "long"
     if anchors and len(anchors) == len(strengths):
         return "pairs"
@@ -23,8 +25,14 @@ def signals_of(chunk: pl.DataFrame, roles: Roles, unheard_dbm: float | None = No
     """ROW, `anchor` and `rssi`. What stands for "not heard" in a wide or paired table is left out."""
     rows = pl.int_range(chunk.height, dtype=pl.UInt32, eager=True)
     if shape_of(roles) == "long":
-        anchors = read_ids(cells_of(chunk, roles, "anchor")) if "anchor" in roles.values() else ibeacon_ids(chunk, roles)
-        return pl.DataFrame({ROW: rows, "anchor": anchors, "rssi": read_numbers(cells_of(chunk, roles, "rssi"))})
+        anchors = (
+            read_ids(cells_of(chunk, roles, "anchor"))
+            if "anchor" in roles.values()
+            else ibeacon_ids(chunk, roles)
+        )
+        return pl.DataFrame(
+            {ROW: rows, "anchor": anchors, "rssi": read_numbers(cells_of(chunk, roles, "rssi"))}
+        )
     if shape_of(roles) == "pairs":
         strengths = columns_for(roles, "rssi")
         anchors = read_ids(_stacked(chunk, columns_for(roles, "anchor")))

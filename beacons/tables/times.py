@@ -131,19 +131,14 @@ def find_day_first(columns: Iterable[pl.Series]) -> bool | None:
         day_first, month_first = (first > 12).any(), (second > 12).any()
         if day_first and month_first:
             both = f"“{written.filter(first > 12)[0][:40]}” and “{written.filter(second > 12)[0][:40]}”"
-            raise UnclearDates(
-                f"The dates {both} have day and month in different orders. Write them all one way."
-            )
+            raise UnclearDates(f"The dates {both} have day and month in different orders.")
         if day_first or month_first:
             return bool(day_first)
         # Nobody who writes 03.04.2026 puts the month first.
         either = written.filter((first != second) & (written.str.extract(_YEAR_LAST, 2) != "."))
         unclear = unclear or (either[0] if len(either) else "")
     if unclear:
-        raise UnclearDates(
-            f"The date “{unclear[:40]}” could have the day or the month first. "
-            "Say which, or write the dates year first, like 2026-03-17."
-        )
+        raise UnclearDates(f"The date “{unclear[:40]}” could have the day or the month first.")
     return None
 
 

@@ -1,0 +1,62 @@
+"""Write a facility as a site folder, or its readings, labels, positions or visits as a CSV file."""
+
+import gzip
+import shutil
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TextIO
+
+from facilities.access import facility_named
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from floortrace.terminal import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the facility")
+    parser.add_argument("what", choices=("site", "readings", "labels", "positions", "visits"))
+    parser.add_argument("--output", "-o", required=True, type=Path, help="a folder, a .csv or a .csv.gz")
+    parser.add_argument("--live", action="store_true", help="positions as the live map would have shown them")
+
+
+def run(args: Namespace) -> None:
+    facility = facility_named(args.name)
+    if args.live and args.what != "positions":
+        raise Refusal("--live goes with positions only.")
+    if args.what == "site":
+        from floortrace.sites.exporting import export_site
+
+        export_site(facility, args.output)
+    else:
+        with _once_complete(args.output) as file:
+            _write_csv(facility, file, args)
+
+
+def _write_csv(facility: Facility, file: TextIO, args: Namespace) -> None:
+    if args.what in ("readings", "labels"):
+        from floortrace.sites.exporting import write_labels, write_readings
+
+        (write_readings if args.what == "readings" else write_labels)(facility, file)
+        return
+    from floortrace.flows import exports
+
+    with progress_bar() as progress:
+        if args.what == "positions":
+            exports.write_positions(facility, file, args.live, progress)
+        else:
+            exports.write_visits(facility, file, progress)
+
+
+@contextmanager
+def _once_complete(path: Path) -> Iterator[TextIO]:
+    """An export that fails leaves an earlier file as it was."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise Refusal(f"{path} cannot be written. Name a file in a folder that exists.")
+    with TemporaryFile("w+", encoding="utf-8", newline="") as draft:
+        yield draft
+        draft.seek(0)
+        with gzip.open(path, "wb", 3) if path.suffix == ".gz" else path.open("wb") as file:
+            shutil.copyfileobj(draft.buffer, file)

@@ -1,0 +1,102 @@
+"""Creates a facility from a site folder, whole or not at all."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+from django.db import transaction
+
+from beacons import merging, store
+from beacons.directory import Directory
+from beacons.heard import Heard, Ids
+from beacons.models.uploads import Source
+from beacons.pipeline import EXPLANATIONS, Admission, Drop, admit
+from beacons.tables.grid import LINE
+from beacons.tables.numbers import read_numbers
+from beacons.tables.table import Table
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.spreadsheet import unguarded
+from floortrace.sites import plan
+from floortrace.sites.format import COLUMNS
+from floortrace.sites.records import Records
+from floortrace.sites.rows import fields_of, tables_in, time_format
+from jobs.queue import Progress
+
+_AS_THEY_ARE = Admission(new_anchors=True, hash_visitors=False)
+
+
+@dataclass
+class Imported:
+    facility: Facility
+    taken: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    first_dropped: dict[str, str] = field(default_factory=dict)  # the file and line, by reason
+
+
+def import_site(folder: Path, progress: Progress = lambda share, message: None) -> Imported:
+    """Readings load outside the transaction, so that a running server's pushes need not wait for them."""
+    site = plan.read_site(folder)
+    progress(0, "Reading the plan")
+    with transaction.atomic():
+        facility = plan.create_facility(site)
+        floors = plan.create_floors(facility, site)
+        _create_records(Records(facility, folder, floors))
+    imported = Imported(facility)
+    try:
+        plan.attach_plans(folder, site, list(floors.values()))
+        source = Source.objects.create(facility=facility, name=folder.resolve().name[:255])
+        for table in tables_in(folder, "readings"):
+            _load_readings(table, source, imported, progress)
+        Source.objects.filter(pk=source.pk).update(complete=True)
+    except BaseException:
+        for floor in floors.values():
+            floor.plan.delete(save=False)
+        facility.delete()
+        raise
+    progress(1, "Packing the readings")
+    merging.merge(facility)
+    facility.mark_changed()
+    return imported
+
+
+def _create_records(records: Records) -> None:
+    records.create_anchors()
+    records.areas = plan.create_areas(records.folder, records.floors, records.anchors)
+    records.create_doors()
+    records.create_subjects()
+    records.create_devices()
+    records.create_assignments()
+    records.create_labels()
+    records.create_scans()
+
+
+def _ids(column: pl.Series) -> Ids:
+    ids = Ids.of_series(column)
+    return Ids([unguarded(name) for name in ids.names], ids.index)
+
+
+def _load_readings(table: Table, source: Source, imported: Imported, progress: Progress) -> None:
+    facility = imported.facility
+    directory, times = Directory(facility), time_format(table, "readings", facility.timezone)
+    for chunk in table.read(fields_of("readings"), required=COLUMNS["readings"]):
+        read = times.read(chunk["time"])
+        for line in chunk[LINE].filter(read.in_clock_change).head(1):
+            raise table.refusal(line, "the time falls in a clock change. Write it with its offset from UTC.")
+        time_ms, rssi = read.ms.cast(float).to_numpy(), read_numbers(chunk["rssi"]).to_numpy()
+        admitted = admit(
+            directory, Heard(time_ms, _ids(chunk["subject"]), _ids(chunk["anchor"]), rssi), _AS_THEY_ARE
+        )
+        store.add(facility, admitted.readings, source)
+        imported.taken += len(admitted.readings)
+        imported.dropped.update(admitted.dropped)
+        for reason in admitted.dropped:
+            line = chunk[LINE][int((admitted.drops == Drop[reason.upper()]).argmax())]
+            imported.first_dropped.setdefault(reason, f"{table.name}, line {line}")
+        progress(table.share_read(), "Loading readings")
+    if imported.dropped and not imported.taken:
+        reason = imported.dropped.most_common(1)[0][0]
+        raise Refusal(
+            f"{imported.first_dropped[reason]}: {EXPLANATIONS[reason]}, and no other row can be used."
+        )

@@ -1,0 +1,120 @@
+"""Imports site.json and areas.geojson: the facility, its floors and their areas."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import shapely
+from django.core.files.base import ContentFile
+
+from beacons.models.radios import Anchor
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.models.plans import Area, Floor
+from floortrace.sites.format import FORMAT, Feature, FeatureCollection, SiteEntry, reference
+from floortrace.sites.rows import checked
+from localization.engine.records import NONE
+
+T = TypeVar("T")
+
+_MAX_JSON_BYTES = 64 * 2**20
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    if path.stat().st_size > _MAX_JSON_BYTES:
+        raise Refusal(f"{path.name} is larger than {_MAX_JSON_BYTES // 2**20} MB.")
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), shape)
+    except json.JSONDecodeError as error:
+        raise Refusal(f"{path.name}, line {error.lineno}: this is not JSON: {error.msg}.") from None
+    except msgspec.ValidationError as error:
+        raise Refusal(f"{path.name}: {error}.") from None
+    except (ValueError, RecursionError):
+        raise Refusal(f"{path.name} is not JSON in UTF-8.") from None
+
+
+def read_site(folder: Path) -> SiteEntry:
+    if not (folder / "site.json").is_file():
+        raise Refusal(f"{folder} is not a site folder: it has no site.json.")
+    site = read_json(folder / "site.json", SiteEntry)
+    if site.format != FORMAT:
+        raise Refusal(f"site.json has format {site.format}, and this Floortrace reads format {FORMAT}.")
+    return site
+
+
+def create_facility(site: SiteEntry) -> Facility:
+    fields = ("name", "type", "timezone", "simulated", "layout_from")
+    facility = checked(Facility(**{field: getattr(site, field) for field in fields}), "site.json")
+    if Facility.objects.filter(name=site.name).exists():
+        raise Refusal(f"There is already a facility called {site.name!r}. Change the name in site.json.", 409)
+    facility.save()
+    return facility
+
+
+def create_floors(facility: Facility, site: SiteEntry) -> dict[str, Floor]:
+    floors: dict[str, Floor] = {}
+    for order, entry in enumerate(site.floors):
+        name, where = str(entry.name).strip(), f"site.json, floor {order + 1}"
+        if name in floors:
+            raise Refusal(f"{where}: two floors are called “{name}”.")
+        if (entry.width_m is None) != (entry.height_m is None):
+            raise Refusal(f"{where}: a size needs both width_m and height_m.")
+        size = {"width_m": entry.width_m, "height_m": entry.height_m}
+        floor = Floor(facility=facility, name=name, order=order, refitted_at=entry.refitted_at, **size)
+        floors[name] = checked(floor, where)
+        floor.save()
+    return floors
+
+
+def attach_plans(folder: Path, site: SiteEntry, floors: list[Floor]) -> None:
+    for floor, entry in zip(floors, site.floors, strict=True):
+        if entry.plan:
+            path = (folder / entry.plan.replace("\0", "")).resolve()
+            if not path.is_relative_to(folder.resolve()) or not path.is_file():
+                raise Refusal(f"site.json: the plan “{entry.plan}” is not a file in the site folder.")
+            floor.plan.save(path.name, ContentFile(path.read_bytes()))
+
+
+def create_areas(
+    folder: Path, floors: Mapping[str, Floor], anchors: Mapping[str, Anchor]
+) -> dict[tuple[int, str], Area]:
+    """By floor id and reference."""
+    path = folder / "areas.geojson"
+    areas: dict[tuple[int, str], Area] = {}
+    for number, feature in enumerate(read_json(path, FeatureCollection).features if path.exists() else (), 1):
+        where = f"areas.geojson, feature {number} (“{str(feature.properties.name)[:80]}”)"
+        area = checked(_area(feature, floors, anchors, where), where)
+        if areas.setdefault((area.floor_id, reference(area)), area) is not area:
+            raise Refusal(f"{where}: the floor already has an area of this name.")
+    Area.objects.bulk_create(areas.values(), batch_size=500)
+    return areas
+
+
+def _area(feature: Feature, floors: Mapping[str, Floor], anchors: Mapping[str, Anchor], where: str) -> Area:
+    entry = feature.properties
+    floor_name = next(iter(floors)) if entry.floor is None and len(floors) == 1 else str(entry.floor).strip()
+    if floor_name not in floors:
+        raise Refusal(f"{where}: the floor “{floor_name}” is not in site.json.")
+    return Area(
+        floor=floors[floor_name],
+        name=str(entry.name).strip(),
+        kind=entry.kind or Area.Kind.ROOM,
+        category=entry.category or "",
+        link=entry.link or "",
+        geometry=feature.geometry and _geometry(feature.geometry, where),
+        slots=entry.slots and [anchors[slot].pk if slot in anchors else NONE for slot in entry.slots],
+        added_at=entry.added_at,
+        retired_at=entry.retired_at,
+    )
+
+
+def _geometry(geometry: dict[str, Any], where: str) -> dict[str, Any]:
+    try:
+        shape = shapely.geometry.shape(geometry)
+    except Exception:
+        raise Refusal(f"{where}: the geometry is no polygon.") from None
+    if shape.geom_type not in ("Polygon", "MultiPolygon") or not shape.is_valid:
+        raise Refusal(f"{where}: the geometry is no simple polygon.")
+    return geometry
