@@ -23,7 +23,7 @@ class _Sample(msgspec.Struct):
     values: msgspec.Raw = msgspec.Raw(b"null")
 
 
-class _Values(msgspec.Struct, rename="camel"):
+class Values(msgspec.Struct, rename="camel"):
     id: str = ""
     rssi: float | None = None
     advertisement: str | None = None
@@ -37,13 +37,13 @@ def decode(packet: Packet) -> Message:
     for sample in message.each(batch.payload, _Sample):
         sensor, _, named_id = sample.name.partition("-")
         if sensor.lower() == "bluetooth":
-            for values in message.each([sample.values], _Values):
-                transmitter = _transmitter(values.id or named_id, values)
+            for values in message.each([sample.values], Values):
+                transmitter = transmitter_of(values.id or named_id, values)
                 message.add(batch.device_id, transmitter, values.rssi, packet.time_ms(sample.time))
     return message
 
 
-def _transmitter(address: str, values: _Values) -> Transmitter:
+def transmitter_of(address: str, values: Values) -> Transmitter:
     fields = [(MANUFACTURER_DATA, from_hex(values.manufacturer_data))]
     for service in (values.service_data or "").split("|"):
         uuid, _, data = service.partition(":")

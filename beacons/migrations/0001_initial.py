@@ -86,6 +86,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('device', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='health', serialize=False, to='beacons.device')),
                 ('heard_ms', models.BigIntegerField(default=0)),
+                ('arrived_ms', models.BigIntegerField(default=0)),
                 ('awake_ms', models.BigIntegerField(default=0)),
                 ('recent', models.FloatField(default=0)),
                 ('rssi', models.SmallIntegerField(null=True)),

@@ -19,9 +19,10 @@ class Pulse(models.Model):
 class DeviceHealth(models.Model):
     device = models.OneToOneField(Device, models.CASCADE, primary_key=True, related_name="health")
     facility = models.ForeignKey(Facility, models.CASCADE, related_name="+")
-    heard_ms = models.BigIntegerField(default=0)  # when something of it last arrived, by the server's clock
-    awake_ms = models.BigIntegerField(default=0)  # when the present spell of being heard began
-    recent = models.FloatField(default=0)  # readings up to `heard_ms`, each fading with its age
+    heard_ms = models.BigIntegerField(default=0)  # the time of its newest reading or heartbeat
+    arrived_ms = models.BigIntegerField(default=0)  # when something of it last reached the server
+    awake_ms = models.BigIntegerField(default=0)  # when the present spell of arrivals began
+    recent = models.FloatField(default=0)  # readings up to `arrived_ms`, each fading with its age
     rssi = models.SmallIntegerField(null=True)  # the strongest of its latest readings
     battery_percent = models.SmallIntegerField(null=True)
     battery_mv = models.IntegerField(null=True)

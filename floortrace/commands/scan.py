@@ -1,4 +1,4 @@
-"""The options of `floortrace scan`."""
+"""Make this computer a receiver that pushes what it hears to a server."""
 
 import argparse
 import asyncio
