@@ -1,1 +1,130 @@
-"""Trips, roll-ups, sales and offers."""
+"""A shop's opening hours, roll-ups, sales and offers."""
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from beacons.models.radios import Subject
+from beacons.models.uploads import Source
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+
+
+class OpeningHours(models.Model):
+    """A shop with none is always open. One that has any is closed on the weekdays that have none."""
+
+    class Weekday(models.IntegerChoices):
+        MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY, SATURDAY, SUNDAY = range(7)
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="opening_hours")
+    weekday = models.IntegerField(choices=Weekday)
+    opens = models.TimeField()
+    closes = models.TimeField()  # on the next day, unless it is later than `opens`
+
+    class Meta:
+        ordering = ["weekday", "opens"]
+
+
+class ShopDay(models.Model):
+    """One local day's trips by phones or by trolleys, as the tables in `analytics.retail.tables`."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="+", db_index=False)
+    day = models.DateField()
+    kind = models.CharField(max_length=10, choices=Subject.Kind)
+    count = models.IntegerField()  # of trips
+    heard = models.BinaryField()
+    trips = models.BinaryField()
+    routes = models.BinaryField()
+    stops = models.BinaryField()
+    presence = models.BinaryField()
+    heat = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["facility", "kind", "day"], name="one_shop_day")]
+
+
+class StaleShopDay(models.Model):
+    """A day whose roll-ups are out of date."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="stale_shop_days")
+    day = models.DateField()
+
+
+class SalesCategory(models.Model):
+    """A name in the sales files, and the area in which its goods stand."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="sales_categories")
+    name = models.CharField(max_length=200)
+    area = models.ForeignKey(Area, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["facility", "name"], name="sales_categories_differ")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SalesDay(models.Model):
+    """One upload's sales on one day, as a packed `SALES` table."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="+", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="sales_days")
+    day = models.DateField()
+    sales = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["facility", "day"])]
+
+
+class Offer(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="offers")
+    title = models.CharField(max_length=100)
+    message = models.TextField(max_length=1000, blank=True)
+    area = models.ForeignKey(Area, models.CASCADE, related_name="offers")
+    linger_s = models.PositiveIntegerField(
+        "after lingering for (seconds)",
+        default=0,
+        validators=[MaxValueValidator(3600)],
+        help_text="0 makes the offer on entering.",
+    )
+    after_area = models.ForeignKey(
+        Area,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="later_offers",
+        verbose_name="only after having been in",
+        help_text="On the same trip.",
+    )
+    first_day = models.DateField(null=True, blank=True)
+    last_day = models.DateField(null=True, blank=True)
+    cap = models.PositiveIntegerField(
+        "at most (times for each shopper)", default=1, validators=[MinValueValidator(1), MaxValueValidator(1000)]
+    )
+    cap_hours = models.PositiveIntegerField(
+        "in any (hours)", default=24, validators=[MinValueValidator(1), MaxValueValidator(24 * 366)]
+    )
+    active = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class OfferMade(models.Model):
+    offer = models.ForeignKey(Offer, models.CASCADE, related_name="made")
+    subject = models.ForeignKey(Subject, models.SET_NULL, null=True, related_name="+")
+    time_s = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["offer", "time_s"])]
+
+
+class Trail(models.Model):
+    """The areas that `locate` has found a shopper in on this trip. It is deleted when the trip is over."""
+
+    subject = models.OneToOneField(Subject, models.CASCADE, primary_key=True, related_name="+")
+    time_s = models.BigIntegerField(db_index=True)
+    stays = models.JSONField(default=dict)  # by area id: [since_s, last_s] of the latest stay

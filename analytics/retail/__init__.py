@@ -1,0 +1,1 @@
+"""What a shop wants to know: trips, heatmaps, flows, sales and offers."""

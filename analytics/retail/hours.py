@@ -1,0 +1,61 @@
+"""The shop's own clock: its local hours, and when it is open."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytics.retail.tables import Columns
+from facilities.models.facility import Facility
+
+QUARTER_S = 900  # every time zone's offset is a multiple of it
+_DAY_MIN = 1440
+_WEEK_MIN = 7 * _DAY_MIN
+_EPOCH_WEEKDAY = 3
+
+
+def midnight_s(facility: Facility, day: date, days_later: int = 0) -> int:
+    return int(datetime.combine(day + timedelta(days_later), time(), facility.zone).timestamp())
+
+
+def day_of(facility: Facility, time_s: float) -> date:
+    return datetime.fromtimestamp(time_s, facility.zone).date()
+
+
+class ShopClock:
+    """For times from `start_s`, the start of a quarter of an hour, up to `end_s`."""
+
+    def __init__(self, facility: Facility, start_s: int, end_s: int) -> None:
+        self._quarters = np.arange(start_s, end_s, QUARTER_S)
+        zone = facility.zone
+        offsets = (datetime.fromtimestamp(at, zone).utcoffset() for at in self._quarters.tolist())
+        self._offset_s = np.array([offset.total_seconds() if offset else 0 for offset in offsets], np.int64)
+        self._open = _open_minutes(facility)
+
+    def hour(self, time_s: NDArray[Any]) -> NDArray[np.uint8]:
+        return (self._minute(time_s) // 60 % 24).astype(np.uint8)
+
+    def is_open(self, time_s: NDArray[Any]) -> NDArray[np.bool_]:
+        return self._open[(self._minute(time_s) + _EPOCH_WEEKDAY * _DAY_MIN) % _WEEK_MIN]
+
+    def quarters(self) -> Columns:
+        """Each quarter of an hour, with its day (since 1970) and how long the shop is open in it."""
+        start_s = self._quarters
+        open_s = 60 * self.is_open(start_s[:, None] + np.arange(0, QUARTER_S, 60)).sum(axis=1)
+        day = self._minute(start_s) // _DAY_MIN
+        return {"start_s": start_s, "hour": self.hour(start_s), "open_s": open_s, "day": day}
+
+    def _minute(self, time_s: NDArray[Any]) -> NDArray[np.int64]:
+        return (time_s + self._offset_s[(time_s - self._quarters[0]) // QUARTER_S]) // 60
+
+
+def _open_minutes(facility: Facility) -> NDArray[np.bool_]:
+    """For each minute of the week, from Monday."""
+    spans = list(facility.opening_hours.all())
+    minutes = np.full(_WEEK_MIN, not spans)
+    for span in spans:
+        opens, closes = (60 * moment.hour + moment.minute for moment in (span.opens, span.closes))
+        length = (closes - opens) % _DAY_MIN or _DAY_MIN
+        minutes[(span.weekday * _DAY_MIN + opens + np.arange(length)) % _WEEK_MIN] = True
+    return minutes

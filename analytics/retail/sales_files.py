@@ -1,0 +1,132 @@
+"""Reads sales files. Importing this loads Polars."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+from django.db import transaction
+
+from analytics.models.retail import SalesCategory, SalesDay
+from analytics.retail import tables
+from beacons.models.uploads import Source
+from beacons.tables.columns import plain
+from beacons.tables.grid import LINE
+from beacons.tables.numbers import read_amounts, read_ids
+from beacons.tables.table import Table
+from beacons.tables.times import TimeFormat, find_day_first
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+
+FIELDS = {
+    "date": ("day", "sale date", "sales date", "business date", "transaction date", "datetime", "timestamp"),
+    "hour": ("time", "hour of day"),
+    "area": ("zone",),
+    "category": ("department", "product category", "product group", "section"),
+    "units": ("quantity", "qty", "items", "units sold"),
+    "revenue": ("net sales", "sales", "amount", "turnover", "takings", "total", "value"),
+}
+MOST_CATEGORIES = 5_000
+WHOLE_DAY = -1
+
+_HOUR = r"(?i)^(?<hour>\d\d?)(?:[.,]0+|(?::\d\d){1,2}|h)? ?(?:(?<half>[ap])\.?m\.?)?(?: ?[-–] ?\d[\d: apm.]*)?$"
+_KEYS = ("day", "hour", "name")
+
+
+def load_sales(source: Source, files: Iterable[Table], day_first: bool | None = None) -> dict[str, Any]:
+    """Store the tables' sales under an upload, in place of any that it had. A bad row refuses them all."""
+    facility = source.facility
+    sales = pl.concat([_read(table, facility.timezone, day_first) for table in files])
+    rows = sales["rows"].sum()
+    sales = _added_up(sales)
+    with transaction.atomic():
+        categories = _categories(facility, sales["name"].unique(maintain_order=True).to_list())
+        ids = {name: category.pk for name, category in categories.items()}
+        sales = sales.with_columns(category=pl.col("name").replace_strict(ids, return_dtype=pl.Int64))
+        source.sales_days.all().delete()
+        SalesDay.objects.bulk_create(
+            SalesDay(facility=facility, source=source, day=day, sales=_packed(of_day))
+            for (day,), of_day in sales.group_by("day")
+        )
+    days = sales["day"].unique().sort()
+    earlier = SalesDay.objects.filter(facility=facility, source__complete=True, source__lt=source)
+    return {
+        "rows": rows,
+        "first_day": days[0].isoformat(),
+        "last_day": days[-1].isoformat(),
+        "days_sent_before": len(set(earlier.values_list("day", flat=True)) & set(days)),
+        "unmapped": sorted({it.name for it in categories.values() if it.area_id is None}),
+    }
+
+
+def _packed(sales: pl.DataFrame) -> bytes:
+    return tables.pack("sales", {name: sales[name].to_numpy() for name in tables.SCHEMAS["sales"]})
+
+
+def _added_up(sales: pl.DataFrame) -> pl.DataFrame:
+    amounts = pl.col("units", "revenue")
+    return sales.group_by(_KEYS, maintain_order=True).agg(
+        pl.when(amounts.count() > 0).then(amounts.sum()), pl.col("rows").sum()
+    )
+
+
+def _read(table: Table, zone: str, day_first: bool | None) -> pl.DataFrame:
+    found = table.match(FIELDS)
+    for either in (("date",), ("category", "area"), ("revenue", "units")):
+        if not found.keys() & either:
+            wanted = " or ".join(f"“{field}”" for field in either)
+            has = ", ".join(table.columns[:20])
+            raise Refusal(f"{table.name} needs a column named {wanted}. Its columns are: {has}.")
+    if day_first is None:
+        day_first = find_day_first(chunk["date"] for chunk in table.read(FIELDS))
+    dates = TimeFormat(zone, day_first, repeated_hour="earliest", bare_dates=True)
+    parts = [_added_up(_read_chunk(table, chunk, dates)) for chunk in table.read(FIELDS)]
+    if not parts:
+        raise Refusal(f"{table.name} has a header but no sales.")
+    sales = pl.concat(parts)
+    if "hour" not in found and (sales["hour"] == 0).all():  # dates with no time of day
+        sales = sales.with_columns(hour=pl.lit(WHOLE_DAY, pl.Int8))
+    return sales
+
+
+def _read_chunk(table: Table, chunk: pl.DataFrame, dates: TimeFormat) -> pl.DataFrame:
+    name = read_ids(chunk["area"]).fill_null(read_ids(chunk["category"])).str.replace_all(r"\s+", " ")
+    for line in chunk[LINE].filter(chunk["date"].is_null()).head(1):
+        raise table.refusal(line, "the date is missing.")
+    ms = table.check(chunk, "date", dates.read(chunk["date"]).ms, "a date")
+    moment = ms.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(dates.zone)
+    hour = table.check(chunk, "hour", _hours(chunk["hour"]), "an hour of the day")
+    amounts = {f: table.check(chunk, f, _amounts(chunk[f]), "a number") for f in ("units", "revenue")}
+    if "hour" in table.match(FIELDS):
+        hour = hour.fill_null(WHOLE_DAY)
+    columns = {"day": moment.dt.date(), "hour": hour.fill_null(moment.dt.hour())}
+    return pl.DataFrame(columns | {"name": name.fill_null("No category").str.head(200)} | amounts).with_columns(
+        rows=pl.lit(1, pl.Int64)
+    )
+
+
+def _amounts(column: pl.Series) -> pl.Series:
+    amounts = read_amounts(column)
+    return amounts.set((amounts.abs() > 1e15).fill_null(False), None)
+
+
+def _hours(column: pl.Series) -> pl.Series:
+    """From 9, 09:30, 9 pm or 9-10."""
+    hour, half = pl.col("hour").cast(pl.Int8, strict=False), pl.col("half").str.to_lowercase()
+    of_day = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p"))
+    parts = column.str.extract_groups(_HOUR).struct.unnest()
+    return parts.select(pl.when(of_day < 24).then(of_day).cast(pl.Int8)).to_series()
+
+
+def _categories(facility: Facility, names: list[str]) -> dict[str, SalesCategory]:
+    """A new category goes to the area of the same name, if there is just one."""
+    known = {category.name.casefold(): category for category in facility.sales_categories.all()}
+    new = {name.casefold(): name for name in reversed(names) if name.casefold() not in known}
+    if len(known) + len(new) > MOST_CATEGORIES:
+        raise Refusal(f"That makes more than {MOST_CATEGORIES:,} categories. Add up the products by category.")
+    areas: dict[str, Area | None] = {}
+    for area in Area.objects.filter(floor__facility=facility, retired_at=None).exclude(kind=Area.Kind.OBSTACLE):
+        areas[plain(area.name)] = None if plain(area.name) in areas else area
+    made = [SalesCategory(facility=facility, name=name, area=areas.get(plain(name))) for name in new.values()]
+    known |= {category.name.casefold(): category for category in SalesCategory.objects.bulk_create(made)}
+    return {name: known[name.casefold()] for name in names}
