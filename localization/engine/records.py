@@ -132,3 +132,4 @@ class Condition:
     faults: tuple[AnchorFault, ...] = ()
     offsets_db: dict[int, float] = field(default_factory=dict)  # by subject id
     needs_survey: bool = False  # the signals have drifted from the model
+    anchor_offsets_db: dict[int, float] = field(default_factory=dict)  # by anchor id: its change in power

@@ -1,0 +1,1 @@
+"""The default tracker: the building as a hidden Markov model. docs/tracker.md explains it."""

@@ -1,0 +1,183 @@
+"""The forward filter for all of a facility's subjects at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from localization.engine.contract import LATE_S
+from localization.engine.records import NONE, POSITION, TRACK_ENDS_AFTER_S, Condition, Positions
+from localization.engine.tracker import kernel
+from localization.engine.tracker.building import Building
+from localization.engine.tracker.health import EPOCH_S, LATE_FOR_S, Health
+from localization.engine.tracker.motion import MODES
+from localization.engine.tracker.places import Ints
+from localization.engine.tracker.signals import Seconds, index_in
+
+BELIEF_PLACES = 600
+KNOWN_OFFSET_VAR = 2.0
+LOCATE_S = 30  # of a request's readings, only the newest count
+REMEMBERED = 5000  # absent subjects whose offsets are kept
+
+
+class Crowd:
+    def __init__(self, building: Building, condition: Condition | None, prune: float | None = None) -> None:
+        condition = condition or Condition()
+        self.building, self.prune = building, prune
+        self.health = Health(building, condition)
+        self.clock_s: int | None = None
+        self.ids = np.empty(0, np.int64)  # sorted; `subjects`, `latest` and `slots` follow it
+        self.subjects = building.newcomers(0)
+        self.latest = np.empty(0, kernel.ESTIMATE)
+        self.slots = np.empty(0, np.int64)  # each present subject's row of the beliefs
+        self._places = np.empty((0, min(BELIEF_PLACES, len(building.places))), np.uint32)
+        self._mass = np.empty((*self._places.shape, MODES), np.float32)
+        self._work = building.scratch()
+        rows = self.rows(np.array(list(condition.offsets_db), np.int64))
+        self.subjects["offset_db"][rows] = list(condition.offsets_db.values())
+        self.subjects["offset_var"][rows] = KNOWN_OFFSET_VAR
+
+    def rows(self, ids: Ints) -> Ints:
+        """Each subject's row, made if need be."""
+        new = np.unique(ids[index_in(self.ids, ids) == NONE])
+        if len(new):
+            at, fresh = np.searchsorted(self.ids, new), self.building.newcomers(len(new))
+            fresh["offset_var"][np.isin(new, self.building.tags)] = 0
+            self.ids, self.subjects = np.insert(self.ids, at, new), np.insert(self.subjects, at, fresh)
+            self.latest = np.insert(self.latest, at, _absent(len(new)))
+            self.slots = np.insert(self.slots, at, NONE)
+        return np.searchsorted(self.ids, ids)
+
+    def usable_at(self, subject: Ints, time_s: Ints) -> Ints:
+        """The second at which each piece of evidence can count: its own, unless the belief is past that."""
+        if self.clock_s is None or not (late := time_s <= self.clock_s).any():
+            return time_s
+        rows = self.rows(subject)
+        self.subjects["late_until_s"][rows[late]] = self.clock_s + LATE_FOR_S
+        return np.maximum(np.maximum(time_s, self.clock_s - LATE_S), self.subjects["stepped_s"][rows] + 1)
+
+    def advance(self, seconds: Seconds, until_s: int) -> Positions:
+        """Take in seconds that are usable and no later than `until_s`."""
+        parts = [self._follow(*stretch) for stretch in self._stretches(seconds, until_s)]
+        return np.concatenate([np.empty(0, POSITION), *parts])
+
+    def condition(self) -> Condition:
+        settled = (self.subjects["offset_var"] < 2 * KNOWN_OFFSET_VAR) & (self.subjects["offset_db"] != 0)
+        offsets = zip(self.ids[settled].tolist(), self.subjects["offset_db"][settled].tolist(), strict=True)
+        biases = zip(self.building.anchors.tolist(), self.health.bias_db.tolist(), strict=True)
+        return Condition(
+            faults=self.health.faults(),
+            offsets_db={subject: round(db, 1) for subject, db in offsets},
+            needs_survey=self.health.needs_survey(),
+            anchor_offsets_db={anchor: round(db, 1) for anchor, db in biases if abs(db) >= 0.5},
+        )
+
+    def _stretches(self, seconds: Seconds, until_s: int) -> Iterator[tuple[Seconds, int, int]]:
+        """Cut time at the ends of epochs, and skip what has nobody in it."""
+        order = np.argsort(seconds.time_s, kind="stable")
+        times, done = seconds.time_s[order], 0
+        while self.clock_s is None or self.clock_s < until_s:
+            if self.clock_s is not None and (self.slots != NONE).any():
+                from_s = self.clock_s + 1
+            elif done < len(times):
+                from_s = int(times[done] if self.clock_s is None else max(times[done], self.clock_s + 1))
+            else:
+                from_s = until_s + 1
+            if self.clock_s is not None and -(-from_s // EPOCH_S) != -(-self.clock_s // EPOCH_S):
+                self.health.judge(-(-self.clock_s // EPOCH_S) * EPOCH_S)
+                self._forget()
+            to_s = min(until_s, -(-from_s // EPOCH_S) * EPOCH_S)
+            end = int(np.searchsorted(times, to_s, side="right"))
+            if from_s <= to_s:
+                yield (
+                    seconds if end - done == len(times) else seconds.take(np.sort(order[done:end])),
+                    from_s,
+                    to_s,
+                )
+            self.clock_s, done = to_s, end
+
+    def _follow(self, seconds: Seconds, from_s: int, to_s: int) -> Positions:
+        self._seat(self.rows(seconds.subject))
+        rows = np.flatnonzero(self.slots != NONE)
+        ids = self.ids[rows]
+        spans = [np.searchsorted(seconds.subject, ids, side) for side in ("left", "right")]
+        out = _absent(len(rows) * (to_s - from_s + 1)).reshape(len(rows), -1)
+        seen = np.zeros((len(seconds.time_s), 2))
+        building, radio = self.building, self.health.radio
+        kernel.follow(
+            building.motion,
+            radio._replace(prune=self.prune) if self.prune else radio,
+            building.plan,
+            seconds,
+            np.column_stack([rows, self.slots[rows], *spans]),
+            from_s,
+            self.subjects,
+            self.latest,
+            self._places,
+            self._mass,
+            self._work,
+            np.empty(self._places.shape[1], np.float32),
+            out,
+            seen,
+        )
+        self.health.note(seconds, seen)
+        self.slots[self.subjects["size"] == 0] = NONE
+        run, second = np.nonzero(out["place"] != NONE)
+        return building.positions(ids[run], from_s + second, out[run, second])
+
+    def _seat(self, rows: Ints) -> None:
+        """Give each of these subjects a row of the beliefs."""
+        waiting = np.unique(rows[self.slots[rows] == NONE])
+        if not len(waiting):
+            return
+        taken, room = self.slots[self.slots != NONE], len(self._places)
+        if len(taken) + len(waiting) > room:
+            places = np.empty((2 * len(taken) + len(waiting), self._places.shape[1]), np.uint32)
+            mass = np.empty((*places.shape, MODES), np.float32)
+            places[:room], mass[:room] = self._places, self._mass
+            self._places, self._mass = places, mass
+        self.slots[waiting] = np.setdiff1d(np.arange(len(self._places)), taken)[: len(waiting)]
+
+    def _forget(self) -> None:
+        absent = np.flatnonzero(self.slots == NONE)
+        if len(absent) > 2 * REMEMBERED and self.prune is None:
+            oldest = absent[np.argsort(self.subjects["heard_s"][absent], kind="stable")[:-REMEMBERED]]
+            self.ids, self.subjects, self.latest, self.slots = (
+                np.delete(column, oldest) for column in (self.ids, self.subjects, self.latest, self.slots)
+            )
+
+    def locate(self, seconds: Seconds, previous: Positions | None) -> Positions:
+        """In a new crowd, one subject's position at its last second."""
+        if not len(seconds.time_s):
+            return np.empty(0, POSITION)
+        subject, now_s = int(seconds.subject[-1]), int(seconds.time_s[-1])
+        seconds = seconds.take(
+            np.flatnonzero((seconds.subject == subject) & (seconds.time_s > now_s - LOCATE_S))
+        )
+        if previous is not None and previous.size:
+            last = np.atleast_1d(previous)[-1]
+            if abs(now_s - last["time_s"]) + last["silent_s"] < TRACK_ENDS_AFTER_S:
+                self._resume(subject, last, int(seconds.time_s[0]))
+        return self.advance(seconds, now_s)[-1:]
+
+    def _resume(self, subject: int, last: np.void, next_s: int) -> None:
+        """Start a subject from a position of its own, for evidence that begins at `next_s`."""
+        time_s = next_s - 1
+        places, weights = self.building.places.around(last, max(time_s - last["time_s"], 0), BELIEF_PLACES)
+        if not len(places):
+            return
+        row = self.rows(np.array([subject]))
+        self._seat(row)
+        slot, size = self.slots[row[0]], len(places)
+        self._places[slot, :size] = places
+        self._mass[slot, :size] = np.outer(weights / weights.sum(), self.building.motion.first_mode)
+        for name, value in (("size", size), ("stepped_s", time_s), ("heard_s", time_s)):
+            self.subjects[name][row] = value
+        self.latest["place"][row] = places[weights.argmax()]
+        self.clock_s = time_s
+
+
+def _absent(count: int) -> NDArray[np.void]:
+    estimates = np.zeros(count, kernel.ESTIMATE)
+    estimates["place"] = NONE
+    return estimates

@@ -1,0 +1,133 @@
+"""How subjects move in one second: settled, paused, or going one of eight ways at one of two paces."""
+
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from localization.engine.records import NONE, Layout
+from localization.engine.tracker.places import Floats, Ints, Places
+from localization.engine.tracker.tuning import Tuning
+
+HEADINGS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
+PAUSED, SETTLED = 16, 17  # after eight strolling modes and eight walking ones
+MODES = 18
+
+SETTLE, STIR = 0.02, 0.003  # a second's chance that a pause becomes a stay, and that a stay ends
+CHANGE_PACE = 0.02
+TURN_ANYWHERE = 0.03
+# The chance that a step through a wall succeeds. Plans are incomplete, so it is never zero.
+THROUGH_WALL, INTO_DOORLESS_ROOM, BETWEEN_DOORLESS_ROOMS = 0.001, 0.15, 0.005
+CHANGE_FLOOR = 0.05
+
+Links = tuple[Ints, Ints, Floats]  # from, to, and the chance in a second
+NO_LINKS: Links = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+
+class Motion(NamedTuple):
+    """A state is `place * MODES + mode`. Each second a subject changes mode, then moves."""
+
+    mix: NDArray[np.float32]  # from mode, to mode
+    first_mode: NDArray[np.float32]
+    move_start: NDArray[np.uint32]  # by place
+    move_mode: NDArray[np.uint8]
+    move_to: NDArray[np.uint32]
+    move_chance: NDArray[np.float32]
+    near_start: NDArray[np.uint32]  # by place
+    near: NDArray[np.uint32]  # the places that its moves reach
+
+
+def mode_changes(tuning: Tuning) -> NDArray[np.float32]:
+    same = np.eye(8)
+    veer = (np.roll(same, 1, axis=1) + np.roll(same, -1, axis=1)) / 2
+    steer = (1 - tuning.turn) * (1 - TURN_ANYWHERE) * same + tuning.turn * (1 - TURN_ANYWHERE) * veer
+    pace = np.array([[1 - CHANGE_PACE, CHANGE_PACE], [CHANGE_PACE, 1 - CHANGE_PACE]])
+    mix = np.zeros((MODES, MODES))
+    mix[:PAUSED, :PAUSED] = np.kron(pace, steer + TURN_ANYWHERE / 8) * (1 - tuning.stop)
+    mix[:PAUSED, PAUSED] = tuning.stop
+    mix[PAUSED] = [*[tuning.go / 16] * 16, 1 - tuning.go - SETTLE, SETTLE]
+    mix[SETTLED] = [*[STIR / 16] * 16, 0, 1 - STIR]
+    return mix.astype(np.float32)
+
+
+def plan_motion(places: Places, layout: Layout, prior: Floats, named: Links, tuning: Tuning) -> Motion:
+    """`named` links the places that are only names."""
+    cells, names = np.arange(places.cells), np.arange(places.cells, len(places))
+    parts = [(cells * MODES + mode, cells * MODES + mode, np.ones(len(cells))) for mode in (PAUSED, SETTLED)]
+    parts += _steps(places, layout, prior, tuning)
+    parts += _floor_changes(places, layout)
+    parts += [(names * MODES + mode, names * MODES + SETTLED, np.ones(len(names))) for mode in range(SETTLED)]
+    parts.append((named[0] * MODES + SETTLED, named[1] * MODES + SETTLED, named[2]))
+    origin, target, chance = (np.concatenate(column) for column in zip(*parts, strict=True))
+    order = np.flatnonzero(chance > 1e-7)
+    order = order[np.argsort(origin[order], kind="stable")]
+    origin, target, chance = origin[order], target[order], chance[order]
+    chance /= np.bincount(origin, chance)[origin]
+    pairs = np.unique(origin // MODES * len(places) + target // MODES)
+    bounds = np.arange(len(places) + 1)
+    return Motion(
+        mix=mode_changes(tuning),
+        first_mode=np.array([*[0.5 / 16] * 16, 0.25, 0.25], np.float32),
+        move_start=np.searchsorted(origin, bounds * MODES).astype(np.uint32),
+        move_mode=(origin % MODES).astype(np.uint8),
+        move_to=target.astype(np.uint32),
+        move_chance=chance.astype(np.float32),
+        near_start=np.searchsorted(pairs, bounds * len(places)).astype(np.uint32),
+        near=(pairs % len(places)).astype(np.uint32),
+    )
+
+
+def _steps(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> Iterator[Links]:
+    """Whoever is stopped turns back, which leaves `prior` as the share of time spent in each cell."""
+    cells = np.arange(places.cells)
+    for heading, step in enumerate(HEADINGS):
+        ahead = places.at(places.floor[cells], places.xy[cells] + step * places.cell_m)
+        inside = np.abs(places.xy[ahead] - places.xy[cells] - step * places.cell_m).sum(axis=1) < 1e-3
+        passes = inside * np.minimum(1, prior[ahead] / prior[cells])
+        if tuning.plan:
+            passes *= _through_walls(places, layout, cells, ahead)
+        for pace, speed in enumerate((tuning.stroll_m_s, tuning.walk_m_s)):
+            mode, back = pace * 8 + heading, pace * 8 + (heading + 4) % 8
+            whole, part = divmod(speed / (places.cell_m * np.hypot(*step)), 1)
+            here, going = cells, np.ones(len(cells))
+            for share in [*[1.0] * int(whole), part]:
+                yield cells * MODES + mode, here * MODES + mode, going * (1 - share)
+                yield cells * MODES + mode, here * MODES + back, going * share * (1 - passes[here])
+                here, going = ahead[here], going * share * passes[here]
+            yield cells * MODES + mode, here * MODES + mode, going
+
+
+def _through_walls(places: Places, layout: Layout, cells: Ints, ahead: Ints) -> Floats:
+    crossing = np.flatnonzero(places.room[cells] != places.room[ahead])
+    rooms = np.c_[places.room[crossing], places.room[ahead[crossing]]]
+    middle = (places.xy[crossing] + places.xy[ahead[crossing]]) / 2
+    at_door = np.zeros(len(crossing), bool)
+    for door in layout.doors:
+        distance = np.hypot(*(middle - (door.x_m, door.y_m)).T)
+        reach = np.hypot(max(door.width_m, places.cell_m) / 2, places.cell_m * 0.6)
+        at_door |= (places.floor[crossing] == door.floor) & (distance <= reach)
+    doorless = ~np.isin(rooms, rooms[at_door]) & (rooms != NONE)
+    corridor = (rooms == NONE).any(axis=1)
+    chance = np.ones(len(cells))
+    chance[crossing] = np.select(
+        [at_door, doorless.any(axis=1) & corridor, doorless.any(axis=1)],
+        [1, INTO_DOORLESS_ROOM, BETWEEN_DOORLESS_ROOMS],
+        THROUGH_WALL,
+    )
+    return chance
+
+
+def _floor_changes(places: Places, layout: Layout) -> Iterator[Links]:
+    """Connectors are joined by their link or, lacking one, by their name or by lying above each other."""
+    connectors = [(a, np.flatnonzero(places.area == a.id)) for a in layout.areas if a.kind == "connector"]
+    drawn = [(area, cells) for area, cells in connectors if len(cells) and cells[-1] < places.cells]
+    for (one, cells), (other, others) in permutations(drawn, 2):
+        apart = places.xy[cells].mean(axis=0) - places.xy[others].mean(axis=0)
+        alike = one.name == other.name or np.hypot(*apart) < 5
+        if one.floor != other.floor and (one.link == other.link if one.link and other.link else alike):
+            offsets = (places.xy[cells] - apart)[:, None] - places.xy[others]
+            facing = others[np.square(offsets).sum(axis=2).argmin(axis=1)]
+            for mode in range(SETTLED):
+                yield cells * MODES + mode, facing * MODES + PAUSED, np.full(len(cells), CHANGE_FLOOR)

@@ -1,0 +1,138 @@
+"""Seconds whose place is known, and their sums at each spot: what the radio map is fitted to."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from localization.engine.records import NONE, TrainingData
+from localization.engine.tracker.places import Floats, Ints
+from localization.engine.tracker.signals import Seconds, gather, index_in, ranges
+from localization.engine.truth import TRUTH, Truth, rows_at
+
+SCANS = -2  # the subject of scans
+TRAFFIC = -1  # the group of seconds without a label
+MAX_SPOTS = 4000
+
+
+class Samples(NamedTuple):
+    """A row of truth for each sample, and its signals. Silent seconds are samples too."""
+
+    truth: Truth
+    second: Ints  # the row of `seconds`, or NONE
+    seconds: Seconds
+
+    @property
+    def xy(self) -> Floats:
+        return np.c_[self.truth["x_m"], self.truth["y_m"]].astype(float)
+
+    def where(self, chosen: NDArray[np.bool_] | Ints) -> "Samples":
+        return Samples(self.truth[chosen], self.second[chosen], self.seconds)
+
+    def signals(self) -> tuple[Ints, Ints, Floats]:
+        """The sample, anchor and RSSI of each signal."""
+        heard = np.flatnonzero(self.second != NONE)
+        taken = self.seconds.take(self.second[heard])
+        return heard[taken.owner], taken.anchor, taken.rssi.astype(float)
+
+
+def with_scans(data: TrainingData, anchors: Ints, truth: Truth, seconds: Seconds) -> tuple[Truth, Seconds]:
+    """Each scan becomes a labelled second, far in time from the others."""
+    spots = {
+        spot: i
+        for i, spot in enumerate(dict.fromkeys(str((s.floor, s.area, s.x_m, s.y_m)) for s in data.scans))
+    }
+    rows = [
+        (
+            i * 1000,
+            SCANS,
+            s.floor,
+            s.area,
+            s.x_m,
+            s.y_m,
+            len(data.labels) + spots[str((s.floor, s.area, s.x_m, s.y_m))],
+            False,
+        )
+        for i, s in enumerate(data.scans)
+    ]
+    time_s = np.array([i * 1000 for i, scan in enumerate(data.scans) for _ in scan.rssi], np.int64)
+    anchor = index_in(anchors, np.array([a for scan in data.scans for a in scan.rssi], np.int64))
+    rssi = np.array([level for scan in data.scans for level in scan.rssi.values()], float)
+    kept, owner = (anchor != NONE) & np.isfinite(rssi), seconds.owner
+    return np.concatenate([np.array(rows, TRUTH), truth]), gather(
+        np.r_[np.full(kept.sum(), SCANS), seconds.subject[owner]],
+        np.r_[time_s[kept], seconds.time_s[owner]],
+        np.r_[anchor[kept], seconds.anchor],
+        np.r_[rssi[kept], seconds.rssi],
+    )
+
+
+def every_second(truth: Truth, seconds: Seconds) -> Samples:
+    """Each second of each track, in the order in which review gives them, with its label if it has one."""
+    first, end = np.array(seconds.tracks(), np.int64).reshape(-1, 2).T
+    lengths = seconds.time_s[end - 1] - seconds.time_s[first] + 1
+    rows = np.empty(lengths.sum(), TRUTH)
+    rows[:] = (0, 0, NONE, NONE, np.nan, np.nan, TRAFFIC, False)
+    rows["time_s"] = ranges(seconds.time_s[first], lengths)
+    rows["subject"] = np.repeat(seconds.subject[first], lengths)
+    label = rows_at(truth, rows["subject"], rows["time_s"])
+    rows[label != NONE] = truth[label[label != NONE]]
+    second = np.full(len(rows), NONE)
+    second[rows_at(rows, seconds.subject, seconds.time_s)] = np.arange(len(seconds.time_s))
+    return Samples(rows, second, seconds)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Samples summed at spots. The matrices are by anchor and spot."""
+
+    floor: Ints
+    xy: Floats
+    labelled: NDArray[np.bool_]
+    seconds: Floats
+    visits: Floats  # separate labels or walks
+    heard: Floats
+    level: Floats  # the mean RSSI, or zero
+    noise_var: float  # from second to second at one spot
+
+
+def survey_of(samples: Samples, anchors: int, spot_m: float) -> Survey:
+    truth, xy = samples.truth, samples.xy
+    keys = np.c_[truth["floor"], truth["group"] != TRAFFIC, np.floor(xy / spot_m)].astype(np.int64)
+    _, first, spot = np.unique(keys @ (1 << 41, 1 << 40, 1 << 20, 1), return_index=True, return_inverse=True)
+    if len(first) > MAX_SPOTS:
+        return survey_of(samples, anchors, spot_m * 1.3)
+    seconds = np.bincount(spot).astype(float)
+    sample, anchor, rssi = samples.signals()
+    pairs, pair = np.unique(anchor * len(first) + spot[sample], return_inverse=True)
+    rssi = rssi - _offsets(truth["subject"][sample], pair, rssi)
+    counts = np.bincount(pair)
+    means = np.bincount(pair, rssi) / np.maximum(counts, 1)
+    heard, level = np.zeros((2, anchors, len(first)), np.float32)
+    heard.flat[pairs], level.flat[pairs] = counts, means
+    return Survey(
+        floor=truth["floor"][first],
+        xy=np.c_[np.bincount(spot, xy[:, 0]), np.bincount(spot, xy[:, 1])] / seconds[:, None],
+        labelled=truth["group"][first] != TRAFFIC,
+        seconds=seconds,
+        visits=np.bincount(np.unique(spot << 32 | truth["group"] + 1) >> 32).astype(float),
+        heard=heard,
+        level=level,
+        noise_var=float((np.square(rssi - means[pair]).sum() + 20 * 16) / (len(rssi) - len(pairs) + 20)),
+    )
+
+
+def _offsets(subject: Ints, pair: Ints, rssi: Floats) -> Floats:
+    """Each signal's phone's offset, from the spots where several phones heard the same anchor."""
+    if not len(rssi):
+        return rssi
+    _, phone = np.unique(subject, return_inverse=True)
+    counts = sparse.csr_array((np.ones(len(rssi)), (phone, pair)))
+    at_pair, of_phone = counts.sum(axis=0), counts.sum(axis=1)
+    offsets = np.zeros(len(of_phone))
+    for _ in range(10):
+        means = np.bincount(pair, rssi - offsets[phone]) / at_pair
+        offsets = np.bincount(phone, rssi - means[pair]) / (of_phone + 30)
+    return offsets[phone]
