@@ -17,6 +17,7 @@ from django.urls import path, re_path  # noqa: E402
 
 from beacons.intake import intake  # noqa: E402
 from floortrace import push  # noqa: E402
+from floortrace.shedding import Load  # noqa: E402
 from floortrace.sockets import TopicSocket, relay_frames  # noqa: E402
 
 
@@ -26,15 +27,18 @@ async def _no_socket(scope: dict[str, Any], receive: Any, send: Any) -> None:
 
 _routes: list[Any] = [("ws/<str:facility>/<str:topic>", TopicSocket.as_asgi()), ("", _no_socket)]
 _sockets = URLRouter([path(*_routes[0]), re_path(*_routes[1])])
+_load = Load()
 
 
 async def _lifespan(receive: Any, send: Any) -> None:
     await receive()
-    relay = None if settings.REDIS_URL else asyncio.create_task(relay_frames())
+    tasks = [asyncio.create_task(_load.watch())]
+    if not settings.REDIS_URL:
+        tasks.append(asyncio.create_task(relay_frames()))
     await send({"type": "lifespan.startup.complete"})
     await receive()
-    if relay:
-        relay.cancel()
+    for task in tasks:
+        task.cancel()
     await asyncio.to_thread(intake.close)
     await send({"type": "lifespan.shutdown.complete"})
 
@@ -45,6 +49,6 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     elif scope["type"] == "websocket":
         await _sockets(scope, receive, send)
     elif handler := push.handler_for(scope["path"]):
-        await push.respond(handler, scope, receive, send)
+        await _load.admit(handler, scope, receive, send)
     else:
         await _django(scope, receive, send)

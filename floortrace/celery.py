@@ -18,6 +18,7 @@ app.conf.update(
 )
 
 if settings.REDIS_URL:
+    app.conf.task_default_queue = settings.REDIS_PREFIX
     app.conf.broker_transport_options = {"socket_connect_timeout": 2, "max_retries": 1}
 else:
     from kombu.transport.sqlalchemy import Transport

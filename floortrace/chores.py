@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseFault
 from django.db import connection
 
 from facilities.models.facility import Facility
+from floortrace.backups.nightly import back_up_if_due
 from floortrace.flows.review import review_if_due
+from floortrace.status import measure_disk
 from jobs import leases, queue
 from localization.training import retrain_if_changed
 
@@ -34,18 +37,23 @@ def each_facility(chore: Callable[[Facility], object]) -> Callable[[], None]:
     return do
 
 
-def _prune_broker() -> None:
+def _tidy() -> None:
     from floortrace.celery import prune_broker
 
+    leases.forget_lapsed()
+    SessionStore.clear_expired()
+    if connection.vendor == "sqlite":  # hand freed pages back to the disk, a few megabytes at a time
+        connection.cursor().executescript("PRAGMA incremental_vacuum(10000)")
     prune_broker()
 
 
 CHORES = [
     Chore(2, each_facility(retrain_if_changed)),
     Chore(4, each_facility(review_if_due)),
-    Chore(10, queue.revive),
-    Chore(3600, leases.forget_lapsed),
-    Chore(3600, _prune_broker),
+    Chore(4, queue.revive),
+    Chore(300, back_up_if_due),
+    Chore(3600, measure_disk),
+    Chore(3600, _tidy),
 ]
 
 

@@ -44,7 +44,7 @@ def present_as(role: str) -> Iterator[str]:
 
 
 def running(role: str) -> list[str]:
-    return list(leases.held().filter(name__startswith=f"process {role} ").values_list("holder", flat=True))
+    return list(leases.held().filter(name__startswith=f"process {role}").values_list("holder", flat=True))
 
 
 def _spawn(command: str) -> subprocess.Popen[bytes]:

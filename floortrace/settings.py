@@ -1,5 +1,6 @@
 """Django's settings. docs/running.md lists the environment variables that change them."""
 
+import hashlib
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +15,8 @@ from floortrace.home import open_home, secret_key
 env = environ.Env()
 
 HOME = open_home()
-SECRET_KEY = env.str("FLOORTRACE_SECRET_KEY", "") or secret_key(HOME)
+SECRET_KEY_IS_GIVEN = bool(env.str("FLOORTRACE_SECRET_KEY", ""))
+SECRET_KEY = env.str("FLOORTRACE_SECRET_KEY") if SECRET_KEY_IS_GIVEN else secret_key(HOME)
 DEBUG = False
 DEMO = env.bool("FLOORTRACE_DEMO", False)
 LISTENING_ON = ("127.0.0.1", 8000)  # set by the web process as it starts
@@ -106,6 +108,7 @@ WHITENOISE_USE_FINDERS = True
 LEAFLET_CONFIG = {"TILES": [], "RESET_VIEW": False, "SCALE": None}
 
 MEDIA_ROOT = env.str("FLOORTRACE_FILES", str(HOME / "files"))
+BACKUPS = Path(env.str("FLOORTRACE_BACKUPS", str(HOME / "backups")))
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
@@ -131,13 +134,15 @@ if "postgresql" in DATABASES["default"]["ENGINE"]:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
+# Servers with different keys can share one Redis, and never hear each other.
+REDIS_PREFIX = "floortrace-" + hashlib.sha256(f"redis {SECRET_KEY}".encode()).hexdigest()[:12]
 CELERY_APP = "floortrace.celery:app"
 BROKER_FILE = HOME / "broker.sqlite3"
 CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 if REDIS_URL:
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 2}]},
+        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 2}], "prefix": REDIS_PREFIX},
     }
 
 LOGIN_URL = "sign-in"

@@ -21,7 +21,7 @@ from jobs.models import Job
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
 
-SILENT_AFTER = timedelta(seconds=30)
+SILENT_AFTER = {Job.State.QUEUED: timedelta(seconds=10), Job.State.RUNNING: timedelta(seconds=30)}
 MOST_ATTEMPTS = 3
 _SHOWN = 10
 
@@ -118,8 +118,9 @@ def retry(job: Job) -> None:
 
 def revive() -> None:
     """Brokers lose messages and workers die, so look for jobs that have gone quiet."""
-    for job in Job.objects.filter(state__in=Job.OPEN, heartbeat_at__lt=timezone.now() - SILENT_AFTER):
-        if job.state == Job.State.RUNNING:
-            retry(job)
-        elif update(job):
-            ring(job)
+    for state, silence in SILENT_AFTER.items():
+        for job in Job.objects.filter(state=state, heartbeat_at__lt=timezone.now() - silence):
+            if state == Job.State.RUNNING:
+                retry(job)
+            elif update(job):
+                ring(job)

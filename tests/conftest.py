@@ -12,6 +12,7 @@ from jobs import running
 from jobs.models import Job
 from tests.support.programs import eventually, need
 from tests.support.servers import Home
+from tests.support.services import Postgres, Redis
 from tests.support.sites import make_facility, make_member
 
 # Playwright keeps an event loop in the tests' thread, where Django would refuse to query.
@@ -24,6 +25,15 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome = "failed"
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"home", "cluster"} & set(item.fixturenames):
+            item.add_marker("own_servers")
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
 
 
 @pytest.fixture
@@ -89,6 +99,16 @@ def home(tmp_path):
     home = Home(tmp_path / "home")
     yield home
     home.stop()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """An empty home for real processes, with a PostgreSQL and a Redis of its own."""
+    with Postgres() as postgres, Redis() as redis:
+        home = Home(tmp_path / "cluster", DATABASE_URL=postgres.url, REDIS_URL=redis.url)
+        home.postgres, home.redis = postgres, redis
+        yield home
+        home.stop()
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,8 @@ from django.urls import path
 from facilities.api.base import viewset_urls
 from facilities.pages import MenuItem
 from jobs.api.jobs import Jobs
-from jobs.views.jobs import job_list
+from jobs.views.jobs import cancel_job, job_list
 
-pages = [path("jobs", job_list, name="jobs")]
+pages = [path("jobs", job_list, name="jobs"), path("jobs/<int:pk>/cancel", cancel_job, name="cancel-job")]
 api = viewset_urls("jobs", Jobs)
 menu = [MenuItem("Administration", 50, "Background work", "jobs", "list-checks")]

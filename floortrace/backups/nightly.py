@@ -1,0 +1,45 @@
+"""Nightly backups, of which the newest few are kept."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+
+from facilities.models.facility import Facility
+from floortrace.backups.writing import write_backup
+from floortrace.models import ServerSettings
+from jobs import queue
+from jobs.queue import Progress
+
+_HOUR = 3  # in the first facility's time zone
+
+
+def backup_path(reason: str) -> Path:
+    settings.BACKUPS.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return settings.BACKUPS / f"{reason}-{timezone.now():%Y%m%d-%H%M%S}.zip"
+
+
+def nightly_backups() -> list[Path]:
+    """Newest first."""
+    return sorted(settings.BACKUPS.glob("nightly-*.zip"), reverse=True)
+
+
+def make_nightly_backup(facility: None, progress: Progress) -> None:
+    made = backup_path("nightly")
+    write_backup(made, progress)
+    older = [path for path in nightly_backups() if path != made]
+    for path in older[max(ServerSettings.load().backups_kept - 1, 0) :]:
+        path.unlink()
+
+
+def _last_night() -> datetime:
+    first = Facility.objects.order_by("pk").first()
+    now = timezone.localtime(timezone=first.zone if first else None)
+    return (now - timedelta(hours=_HOUR)).replace(hour=_HOUR, minute=0, second=0)
+
+
+def back_up_if_due() -> None:
+    tried = queue.jobs_of(None, make_nightly_backup).filter(created_at__range=(_last_night(), timezone.now()))
+    if ServerSettings.load().backups_kept and not tried.exists():
+        queue.start(None, make_nightly_backup, "Nightly backup", routine=True)

@@ -1,0 +1,51 @@
+"""Turns pushes away while the web process has more than it can do, so that pages still open."""
+
+import asyncio
+import time
+from typing import Any
+
+from facilities.errors import Refusal
+from floortrace import push
+
+MOST_PUSHES = 512
+MOST_BYTES = 64 * 2**20
+MOST_LAG_S = 0.25
+_WATCH_EVERY_S = 0.1
+
+
+async def _busy(request: push.Request) -> push.Answer:
+    raise Refusal("The server is busy. Send these readings again in a moment.", 429)
+
+
+class Load:
+    """The pushes under way, the bytes of their bodies, and how late the event loop is running."""
+
+    def __init__(self) -> None:
+        self._pushes = self._bytes = 0
+        self._lags_s = (0.0, 0.0)
+
+    async def watch(self) -> None:
+        while True:
+            began = time.monotonic()
+            await asyncio.sleep(_WATCH_EVERY_S)
+            self._lags_s = (self._lags_s[1], time.monotonic() - began - _WATCH_EVERY_S)
+
+    async def admit(self, handler: push.Handler, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        # One late turn is only a pause; two in a row are a backlog.
+        if self._pushes >= MOST_PUSHES or self._bytes >= MOST_BYTES or min(self._lags_s) > MOST_LAG_S:
+            await push.respond(_busy, scope, receive, send)
+            return
+        held = 0
+
+        async def counting() -> Any:
+            nonlocal held
+            message = await receive()
+            size = len(message.get("body", b""))
+            held, self._bytes = held + size, self._bytes + size
+            return message
+
+        self._pushes += 1
+        try:
+            await push.respond(handler, scope, counting, send)
+        finally:
+            self._pushes, self._bytes = self._pushes - 1, self._bytes - held

@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from facilities.errors import Refusal
+from jobs import leases, queue, running
+from jobs.models import Job, Lease
+
+
+def adding(facility, progress, a, b):
+    progress(0.5, "Half way")
+    return {"sum": a + b, "frame": facility.frames.get(topic="jobs").text}
+
+
+def refusing(facility, progress):
+    raise Refusal("Place a beacon first.")
+
+
+def crashing(facility, progress):
+    return 1 / 0
+
+
+def go_quiet(job):
+    Job.objects.filter(pk=job.pk).update(heartbeat_at=timezone.now() - timedelta(minutes=1))
+    queue.revive()
+
+
+def test_a_job_shows_its_progress_and_keeps_its_result(facility, run_jobs):
+    queue.start(facility, adding, "Adding", a=1, b=2)
+    [job] = run_jobs()
+    assert (job.state, job.result["sum"]) == ("done", 3)
+    assert "Half way" in job.result["frame"]
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"), [(refusing, "Place a beacon first."), (crashing, "division by zero")]
+)
+def test_a_failed_job_says_why(facility, run_jobs, admin, function, reason):
+    queue.start(facility, function, "Trying")
+    [job] = run_jobs()
+    assert job.state == "failed"
+    assert reason in admin.get("/f/ward/jobs").text
+
+
+def test_the_same_job_is_queued_once_and_claimed_once(facility):
+    job = queue.start(facility, adding, "Adding", a=1, b=2)
+    assert queue.start(facility, adding, "Adding", a=1, b=2) == job
+    assert running.claim(job.pk)
+    assert running.claim(job.pk) is None
+
+
+def test_jobs_of_one_function_take_turns(facility):
+    first, second = (queue.start(facility, adding, "Adding", a=a, b=2) for a in (1, 2))
+    assert running.claim(second.pk) is None
+    running.run(running.claim(first.pk))
+    assert running.claim(second.pk)
+
+
+def test_a_job_that_goes_quiet_is_tried_again_and_in_the_end_fails(facility):
+    job = queue.start(facility, adding, "Adding", a=1, b=2)
+    first = running.claim(job.pk)
+    go_quiet(job)
+    running.claim(job.pk)
+    running.run(first)  # it was only paused, and may no longer write
+    assert Job.objects.get().state == "running"
+    go_quiet(job)
+    running.claim(job.pk)
+    go_quiet(job)
+    job.refresh_from_db()
+    assert job.state == "failed"
+    assert "died 3 times" in job.message
+
+
+def test_a_cancelled_job_stays_cancelled(facility, admin):
+    job = running.claim(queue.start(facility, adding, "Adding", a=1, b=2).pk)
+    assert admin.post(f"/api/v1/facilities/ward/jobs/{job.pk}/cancel").json()["state"] == "cancelled"
+    running.run(job)
+    assert Job.objects.get().state == "cancelled"
+
+
+def test_a_lease_has_one_holder_until_it_lapses(db):
+    assert leases.acquire("duty", "a")
+    assert not leases.acquire("duty", "b")
+    Lease.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert leases.acquire("duty", "b")
+    assert not leases.renew("duty", "a")
+
+
+def test_a_clock_that_is_set_back_does_not_strand_a_lease(db):
+    Lease.objects.create(name="duty", holder="a", expires_at=timezone.now() + timedelta(days=1))
+    assert leases.acquire("duty", "b")

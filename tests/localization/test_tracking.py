@@ -1,0 +1,149 @@
+import csv
+import io
+from datetime import datetime
+
+import httpx
+import numpy as np
+import pytest
+import time_machine
+
+from beacons import due
+from beacons.clock import from_ms, now_ms
+from beacons.tokens import issue_token
+from floortrace.flows.exports import write_positions
+from floortrace.flows.review import bring_up_to_date
+from floortrace.flows.tick import FacilityTracker, LeaseLost, lease_name
+from jobs import leases
+from jobs.models import Lease
+from localization import positions, training
+from localization.engine.contract import no_progress
+from localization.live import latest_positions
+from localization.models.positions import PositionBlock
+from tests.support.sites import EAST, NOON_MS, WEST, add_readings, as_body, standing
+
+
+@pytest.fixture
+def trained(facility):
+    model = training.train(facility)
+    training.activate(model)
+    return model
+
+
+@pytest.fixture
+def tracker(facility, trained):
+    leases.acquire(lease_name(facility), "this test")
+    return FacilityTracker(facility, "this test")
+
+
+def exported(facility, live=False):
+    file = io.StringIO()
+    write_positions(facility, file, live, no_progress)
+    return list(csv.DictReader(io.StringIO(file.getvalue())))
+
+
+def test_live_export_gives_what_the_server_gave(web, facility, tracker):
+    start_ms = NOON_MS - 20_000  # the hour turns on the way
+    rows = standing("a", WEST, start_ms + 300, 15) + standing("a", EAST, start_ms + 19_700, 20)
+    rows += standing("b", EAST, start_ms + 5000, 12)
+    headers = {"Authorization": f"Bearer {issue_token(facility, 'admin')[1]}"}
+    served = []
+    with httpx.Client(base_url=f"{web}/api/v1", headers=headers) as client:
+        for second in range(start_ms // 1000, start_ms // 1000 + 45):
+            with time_machine.travel(second + 0.1, tick=False):
+                heard = [row for row in rows if (second - 1) * 1000 < row[0] <= second * 1000]
+                assert client.post("/readings", json=as_body(heard)).json()["accepted"] == len(heard)
+                tracker.tick(second)
+                served += client.get("/facilities/ward/live").json()["positions"]
+    as_text = [{name: "" if value is None else str(value) for name, value in row.items()} for row in served]
+    replayed = [
+        row
+        for row in exported(facility, live=True)
+        if datetime.fromisoformat(row["time"]).timestamp() <= second
+    ]
+
+    def order(row):
+        return row["time"], row["subject"]
+
+    assert len(as_text) == 44 + 40
+    assert sorted(replayed, key=order) == sorted(as_text, key=order)
+    assert {row["area"] for row in served if row["subject"] == "a"} == {"West", "East"}
+
+
+def test_old_readings_do_not_move_the_live_marker(facility, tracker):
+    now = now_ms() // 1000
+    add_readings(facility, standing("a", EAST, (now - 20) * 1000, 20))
+    tracker.tick(now)
+    add_readings(facility, standing("a", WEST, (now - 300) * 1000, 200))
+    tracker.tick(now + 1)
+    assert latest_positions(facility)["x_m"] > 7
+
+
+def test_positions_expire_even_if_the_tracker_has_stopped(facility, tracker):
+    now = now_ms() // 1000
+    add_readings(facility, standing("a", EAST, (now - 5) * 1000, 5))
+    tracker.tick(now)
+    assert len(latest_positions(facility)) == 1
+    with time_machine.travel(now + 125):
+        assert len(latest_positions(facility)) == 0
+
+
+def test_a_tracker_that_lost_its_lease_writes_nothing(facility, tracker):
+    now = now_ms() // 1000
+    add_readings(facility, standing("a", EAST, (now - 5) * 1000, 5))
+    Lease.objects.update(holder="another")
+    with pytest.raises(LeaseLost):
+        tracker.tick(now)
+    assert len(latest_positions(facility)) == 0
+
+
+def test_review_in_steps_leaves_one_position_a_second(facility, trained):
+    for minutes in (58, 60, 56):  # the last comes late
+        add_readings(facility, standing("a", WEST, NOON_MS + minutes * 60_000, 120))
+        assert due.behind_since_ms(facility) == NOON_MS + minutes * 60_000
+        bring_up_to_date(facility)
+    found = positions.read(facility)
+    assert found["time_s"].tolist() == list(range(NOON_MS // 1000 + 56 * 60, NOON_MS // 1000 + 62 * 60))
+    assert due.behind_since_ms(facility) is None
+    assert sum(len(block.data) for block in PositionBlock.objects.all()) <= 8 * len(found)
+
+
+def test_a_new_model_changes_the_past_only_on_request(facility, trained):
+    add_readings(facility, standing("a", WEST, NOON_MS, 30))
+    bring_up_to_date(facility)
+    newer = training.train(facility)
+    training.activate(newer)
+    bring_up_to_date(facility)
+    assert PositionBlock.objects.get().model == trained
+    assert {row["area"] for row in exported(facility)} == {"West"}
+    assert PositionBlock.objects.get().model == newer
+
+
+def test_times_before_a_refit_keep_the_earlier_layout(facility, trained):
+    facility.layout_from = from_ms(NOON_MS + 600_000)
+    facility.save()
+    areas = facility.floors.get().areas
+    west = areas.get(name="West")
+    areas.filter(pk=west.pk).update(retired_at=facility.layout_from)
+    areas.create(name="Lounge", geometry=west.geometry)
+    training.activate(training.train(facility))
+    add_readings(facility, standing("a", WEST, NOON_MS + 590_000, 20))
+    assert [row["area"] for row in exported(facility)] == ["West"] * 10 + ["Lounge"] * 10
+
+
+def test_a_failed_training_says_why_and_the_active_model_stays(facility, trained, run_jobs):
+    facility.anchors.update(floor=None, x_m=None, y_m=None)
+    training.start_training(facility)
+    [job] = run_jobs()
+    assert job.state == "failed"
+    assert "unexpected" not in job.message
+    assert training.active_model(facility) == trained
+
+
+def test_unknown_figures_survive_packing():
+    row = np.array([(1, 2, 3, -1, np.nan, np.nan, 0.5, np.nan, 7)], positions.POSITION)
+    assert positions.unpack(positions.pack(row)).tobytes() == row.tobytes()
+
+
+def test_a_name_is_no_formula_in_an_export(facility, trained):
+    add_readings(facility, standing("=1+1", WEST, NOON_MS, 3))
+    assert {row["subject"] for row in exported(facility)} == {"'=1+1"}

@@ -1,0 +1,185 @@
+"""Real processes are killed, paused and starved while readings are pushed."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections import Counter
+from contextlib import closing, suppress
+
+import httpx
+import psutil
+import psycopg
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+
+from tests.support.programs import eventually, free_port
+from tests.support.sites import EAST, as_body, standing
+
+SET_UP = """
+from beacons.tokens import issue_token
+from localization import training
+from tests.support.sites import make_facility
+facility = make_facility()
+training.activate(training.train(facility))
+print(issue_token(facility, "admin")[1])
+"""
+START_JOB = """
+from facilities.models.facility import Facility
+from jobs import queue
+from tests.support.waiting_job import wait_for_file
+print(queue.start(Facility.objects.get(), wait_for_file, "Waiting", path={!r}).pk)
+"""
+
+
+class Site:
+    """A facility on a real server, to which a tag pushes ten times a second."""
+
+    def __init__(self, home):
+        self.home, self.ports = home, [home.port]
+        self.headers = {"Authorization": f"Bearer {home.python(SET_UP)}"}
+        self.client = httpx.Client(headers=self.headers, timeout=30)
+        self.acknowledged, self.statuses = [], Counter()
+        self.done = threading.Event()
+        self.pusher = threading.Thread(target=self._push, daemon=True)
+
+    def _push(self):
+        for turn in range(3000):
+            rows = standing("tag", EAST, int(time.time() * 1000), 1)
+            with suppress(httpx.TransportError):
+                port = self.ports[turn % len(self.ports)]
+                answer = self.client.post(f"http://127.0.0.1:{port}/api/v1/readings", json=as_body(rows))
+                self.statuses[answer.status_code] += 1
+                self.acknowledged += [rows[0][0]] if answer.status_code == 200 else []
+            if self.done.wait(0.1):
+                return
+
+    def query(self, sql):
+        url = self.home.environment["DATABASE_URL"]
+        with closing(
+            psycopg.connect(url) if url else sqlite3.connect(self.home.path / "floortrace.sqlite3")
+        ) as db:
+            return db.execute(sql).fetchall()
+
+    def tracker(self):
+        [(holder,)] = self.query("SELECT holder FROM jobs_lease WHERE name = 'track 1'")
+        return int(holder.split()[1])
+
+    def process(self, role):
+        rows = eventually(
+            lambda: self.query(f"SELECT holder FROM jobs_lease WHERE name LIKE 'process {role} %'")
+        )
+        return next(
+            psutil.Process(pid) for pid in (int(row[0].split()[1]) for row in rows) if psutil.pid_exists(pid)
+        )
+
+    def start_job(self, path):
+        return int(self.home.python(START_JOB.format(str(path))))
+
+    def job_reaches(self, job, state):
+        eventually(lambda: self.query(f"SELECT state FROM jobs_job WHERE id = {job}") == [(state,)])
+
+    def works(self):
+        """Wait until each web process acknowledges pushes, and shows the tag as heard since now."""
+        since_s, count = time.time(), len(self.acknowledged)
+
+        def shows_tag(port):
+            with (
+                suppress(OSError, WebSocketException),
+                connect(f"ws://127.0.0.1:{port}/ws/ward/live", additional_headers=self.headers) as socket,
+            ):
+                for _ in range(6):
+                    frame = json.loads(socket.recv(10))
+                    if any(frame["time_s"] - row[-1] > since_s for row in frame.get("rows", [])):
+                        return True
+
+        for port in self.ports:
+            eventually(lambda port=port: shows_tag(port))
+        assert len(self.acknowledged) > count
+
+    def lost_nothing(self):
+        self.done.set()
+        self.pusher.join()
+        self.home.stop()
+        stored = self.home.python(
+            "from beacons import store; from facilities.models.facility import Facility\n"
+            "print(store.read(Facility.objects.get())['time_ms'].tolist())"
+        )
+        counts = Counter(json.loads(stored))
+        assert {counts[time_ms] for time_ms in self.acknowledged} == {4}
+        assert set(self.statuses) <= {200, 429, 503}
+        assert self.headers["Authorization"].split()[1] not in self.home.log.read_text()
+
+
+def kill_job_process(marker):
+    psutil.Process(int(eventually(lambda: marker.exists() and marker.read_text()))).kill()
+
+
+def test_one_box_survives_kills_and_a_full_disk(home, tmp_path):
+    site = Site(home)
+    server = home.serve()
+    site.pusher.start()
+    site.works()
+
+    release = tmp_path / "release"
+    job = site.start_job(release)
+    kill_job_process(release.with_suffix(".pid"))
+    eventually(lambda: site.query(f"SELECT attempt FROM jobs_job WHERE id = {job}") == [(2,)])
+    site.job_reaches(job, "running")
+    site.process("worker").kill()
+    release.touch()
+    site.job_reaches(job, "done")
+
+    everyone = [server, site.process("track")]
+    for process in everyone:  # no file may grow, as on a full disk
+        process.rlimit(psutil.RLIMIT_FSIZE, (1, psutil.RLIM_INFINITY))
+    eventually(lambda: site.statuses[503] > 10)
+    assert httpx.get(f"{home.url}/api/v1/facilities/ward/jobs", headers=site.headers).status_code == 200
+    for process in everyone:
+        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    site.works()
+
+    children = server.children()
+    server.kill()
+    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+    home.serve()
+    site.works()
+    site.job_reaches(site.start_job(release), "done")
+    site.lost_nothing()
+
+
+def test_two_of_each_process_survive_kills_pauses_and_restarts(cluster, tmp_path):
+    site = Site(cluster)
+    site.ports.append(free_port())
+    for _ in site.ports:
+        cluster.start("worker")
+        cluster.start("track")
+    webs = [cluster.serve("web", port) for port in site.ports]
+    site.pusher.start()
+    site.works()
+
+    paused = psutil.Process(site.tracker())
+    paused.suspend()
+    eventually(lambda: site.tracker() != paused.pid)
+    successor = site.tracker()
+    paused.resume()
+    site.works()
+    assert site.tracker() == successor
+
+    psutil.Process(successor).kill()
+    webs[0].kill()
+    webs[0].wait()
+    cluster.redis.crash()
+    release = tmp_path / "release"
+    release.touch()
+    job = site.start_job(release)  # the broker never hears of it
+    cluster.postgres.crash()
+    eventually(lambda: site.statuses[503] > 3)
+    cluster.postgres.start()
+    cluster.redis.start()
+    cluster.serve("web", site.ports[0])
+    site.works()
+    assert site.tracker() == paused.pid
+    site.job_reaches(job, "done")
+    eventually(lambda: site.query("SELECT 1 FROM localization_positionblock"))
+    site.lost_nothing()

@@ -1,0 +1,84 @@
+import json
+
+import httpx
+import pytest
+
+from beacons import store
+from beacons.clock import now_ms
+from beacons.tokens import issue_token
+from localization import training
+from tests.support.sites import EAST, NOON_MS, WEST, as_body, make_facility, standing
+
+
+@pytest.fixture
+def push(web, facility):
+    def post(body, path="readings", role="ingest", of=facility):
+        headers = {"Authorization": f"Bearer {issue_token(of, role)[1]}"}
+        content = body if isinstance(body, bytes) else json.dumps(body)
+        return httpx.post(f"{web}/api/v1/{path}", content=content, headers=headers)
+
+    return post
+
+
+def test_every_spelling_of_a_time_and_an_id_is_the_same_reading(push, facility):
+    times = ["2026-01-01T12:00:00Z", "2026-01-01T13:00:00+01:00", NOON_MS, NOON_MS / 1000, NOON_MS * 10**6]
+    names = ["C4:11:22:33:44:55", "c41122334455", "c4-11-22-33-44-55", "C41122334455", "c4:11:22:33:44:55"]
+    answer = push(as_body([(time, name, "B1", -60) for time, name in zip(times, names, strict=True)]))
+    assert answer.json() == {"accepted": 5, "dropped": {}}
+    assert store.read(facility)["time_ms"].tolist() == [NOON_MS]
+
+
+def test_one_bad_reading_does_not_cost_its_batch(push, facility):
+    body = as_body(
+        [
+            (NOON_MS, "good", "b1", -60),
+            *((NOON_MS, "loud", "b1", rssi) for rssi in (127, 0, -127, 58, None, "weak")),
+            *((time, "lost", "b1", -60) for time in ("yesterday", 5, [], 10**400)),
+            (now_ms() + 86_400_000, "early", "b1", -60),
+            (NOON_MS, None, "b1", -60),
+            (NOON_MS, "good", "stranger", -60),
+        ]
+    )
+    dropped = {"bad_rssi": 6, "bad_time": 4, "future_time": 1, "bad_id": 1, "unknown_anchor": 1}
+    assert push(body).json() == {"accepted": 1, "dropped": dropped}
+    assert [subject.code for subject in facility.subjects.all()] == ["good"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"[]", b'{"readings": 1}', b'{"readings": [' + b"[" * 100_000, b"\xff"]
+)
+def test_a_body_that_is_no_batch_is_refused(push, body):
+    answer = push(body)
+    assert (answer.status_code, "readings" in answer.json()["detail"]) == (400, True)
+
+
+def test_a_push_needs_a_token(web, facility):
+    for headers in ({}, {"Authorization": "Bearer guess"}):
+        assert httpx.post(f"{web}/api/v1/readings", json={"readings": []}, headers=headers).status_code == 401
+
+
+def test_a_visitors_id_is_not_stored(push):
+    shop = make_facility("shop", "retail")
+    for _ in range(2):
+        push(as_body(standing("the-phone-of-a-shopper", WEST, NOON_MS, 1)), of=shop)
+    assert shop.subjects.count() == 1
+    assert "shopper" not in str([*shop.subjects.values(), *shop.devices.values()])
+
+
+def test_an_app_token_cannot_write_for_staff(push, facility):
+    push(as_body(standing("nurse", WEST, NOON_MS, 1)))
+    push(as_body(standing("nurse", EAST, NOON_MS + 1000, 1)), role="app")
+    assert len(store.read(facility, devices=[facility.devices.get(subject__kind="staff").pk])) == 4
+
+
+def test_locate_stores_and_answers_at_once(push, facility):
+    assert push(as_body(standing("a", EAST, now_ms(), 1)), "locate").json()["position"] is None
+    training.activate(training.train(facility))
+    answer = push(as_body(standing("a", EAST, now_ms() - 3000, 3)), "locate").json()
+    assert (answer["accepted"], answer["position"]["subject"], answer["position"]["area"]) == (
+        12,
+        "a",
+        "East",
+    )
+    both = standing("a", EAST, now_ms(), 1) + standing("b", EAST, now_ms(), 1)
+    assert push(as_body(both), "locate").status_code == 400
