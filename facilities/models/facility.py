@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from facilities.roles import Role, roles_from
@@ -57,6 +58,9 @@ class Facility(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("facility-home", args=[self.name])
 
     @property
     def zone(self) -> ZoneInfo:

@@ -1,4 +1,5 @@
-from typing import Self, TypeVar
+from datetime import datetime
+from typing import Any, Self, TypeVar
 
 from django.db import models
 
@@ -18,7 +19,11 @@ class Floor(models.Model):
     order = models.IntegerField(default=0)  # lowest first
     width_m = models.FloatField(null=True, blank=True)
     height_m = models.FloatField(null=True, blank=True)
-    plan = models.FileField(upload_to="plans", blank=True)  # covers the floor from corner to corner
+    plan = models.FileField(upload_to="plans", blank=True)
+    # [left, bottom, right, top] in metres. With none, the plan covers the floor from corner to corner.
+    plan_box = models.JSONField(null=True, blank=True)
+    scale_known = models.BooleanField(default=True)  # false while the plan's size is only a guess
+    stretch = models.FloatField(default=1)  # the product of all corrections of the scale
     refitted_at = models.DateTimeField(null=True, blank=True)  # earlier labels no longer train
 
     class Meta:
@@ -27,6 +32,10 @@ class Floor(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def image_box(self) -> list[float]:
+        return self.plan_box or [0, 0, self.width_m or 1, self.height_m or 1]
 
 
 class Area(models.Model):
@@ -43,6 +52,8 @@ class Area(models.Model):
     link = models.CharField(max_length=100, blank=True)  # connectors that share it are one stair or lift
     geometry = models.JSONField(null=True, blank=True)  # GeoJSON in metres; null for a name alone
     slots = models.JSONField(null=True, blank=True)  # SPRI's six anchor ids (-1: empty), if corrected
+    # The shapes that it had before dated refits, oldest first, as {"until": ISO time, "geometry"}.
+    earlier = models.JSONField(default=list, blank=True)
     added_at = models.DateTimeField(null=True, blank=True)  # set by a dated refit
     retired_at = models.DateTimeField(null=True, blank=True)
 
@@ -58,6 +69,10 @@ class Area(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def geometry_at(self, moment: datetime) -> dict[str, Any] | None:
+        later = (shape for shape in self.earlier if datetime.fromisoformat(shape["until"]) > moment)
+        return next((shape["geometry"] for shape in later), self.geometry)
 
 
 class Door(models.Model):

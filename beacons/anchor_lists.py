@@ -1,0 +1,108 @@
+"""Adds or updates many anchors from a pasted or uploaded list."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from beacons.anchors import MOST_ANCHORS, anchor_with_id, save_anchor
+from beacons.identity import device_key
+from facilities.editing import Edit
+from facilities.errors import Refusal
+from facilities.models.plans import Floor
+from facilities.shapes import FARTHEST_M
+
+if TYPE_CHECKING:
+    from beacons.tables.table import Table
+
+FIELDS = {
+    "anchor": ("mac", "mac address", "address", "beacon", "beacon id", "gateway", "id", "code", "device"),
+    "name": ("label", "description"),
+    "floor": ("level", "storey"),
+    "x_m": ("x",),
+    "y_m": ("y",),
+}
+# With no header, the number of columns tells what they are.
+_BARE = {
+    1: ("anchor",),
+    2: ("anchor", "name"),
+    3: ("anchor", "x_m", "y_m"),
+    4: ("anchor", "name", "x_m", "y_m"),
+    5: tuple(FIELDS),
+}
+
+
+def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
+    """Each row's line, then its `FIELDS`."""
+    import polars as pl
+
+    from beacons.tables.grid import LINE
+    from beacons.tables.numbers import read_ids, read_numbers
+
+    if table.has_header or len(table.columns) not in _BARE:
+        chunks = table.read(FIELDS, required=["anchor"])
+    else:
+        named = dict(zip(_BARE[len(table.columns)], map(pl.col, table.columns), strict=True))
+        columns = {field: named.get(field, pl.lit(None, pl.String)) for field in FIELDS}
+        chunks = (chunk.select(LINE, **columns) for chunk in table.chunks())
+    for chunk in chunks:
+        point = [table.check(chunk, axis, read_numbers(chunk[axis]), "a number") for axis in ("x_m", "y_m")]
+        yield from zip(
+            chunk[LINE], read_ids(chunk["anchor"]), chunk["name"], chunk["floor"], *point, strict=True
+        )
+
+
+def _values(
+    floors: dict[str, Floor], usual: Floor | None, name: str | None, floor: str | None, *point: float | None
+) -> dict[str, Any]:
+    """What a row says. An empty cell changes nothing."""
+    values: dict[str, Any] = {"name": name} if name else {}
+    if len(name or "") > 200 or "\0" in (name or ""):
+        raise Refusal("The name is too long, or is not text.")
+    if floor:
+        if floor.casefold() not in floors:
+            raise Refusal(
+                f"There is no floor “{floor}”. The floors are: {', '.join(map(str, floors.values()))}."
+            )
+        values["floor"] = floors[floor.casefold()]
+    if point != (None, None):
+        if not all(abs(along or 0) <= FARTHEST_M for along in point):
+            raise Refusal(f"The position is more than {FARTHEST_M:,} m away. Give it in metres.")
+        values = {"floor": usual, "x_m": point[0], "y_m": point[1]} | values
+    return values
+
+
+def read_list(
+    content: bytes, name: str, floors: list[Floor], usual: Floor | None
+) -> list[tuple[str, dict[str, Any]]]:
+    """Where each row is, and its values. `usual` is the floor of positions that name none."""
+    from beacons.tables.files import open_table
+
+    table = open_table(content, FIELDS, name=name)
+    by_name = {floor.name.casefold(): floor for floor in floors}
+    found: dict[str, tuple[str, dict[str, Any]]] = {}
+    for line, code, *cells in _rows(table):
+        try:
+            if not (key := device_key(code or "")):
+                raise Refusal("The id is missing, or is not one.")
+            values = _values(by_name, usual or (floors[0] if len(floors) == 1 else None), *cells)
+            earlier = found.setdefault(key, (f"{table.name}, line {line}", values | {"code": code}))[1]
+            if earlier | {"code": code} != values | {"code": code}:
+                raise Refusal(f"{code} is listed twice, with different details.")
+            if len(found) > MOST_ANCHORS:
+                raise Refusal(f"A facility can have at most {MOST_ANCHORS:,} beacons and gateways.")
+        except Refusal as refusal:
+            raise table.refusal(line, str(refusal)) from None
+    if not found:
+        raise Refusal(f"{table.name} lists no beacons. Start it with a header such as: id, name, x, y")
+    return list(found.values())
+
+
+def save_list(edit: Edit, rows: list[tuple[str, dict[str, Any]]]) -> dict[str, int]:
+    counts = {"added": 0, "updated": 0}
+    for where, values in rows:
+        known = anchor_with_id(edit.facility, values["code"])
+        try:
+            save_anchor(edit, known, values | {"code": known.code} if known else values)
+        except Refusal as refusal:
+            raise Refusal(f"{where}: {refusal}") from None
+        counts["updated" if known else "added"] += 1
+    return counts

@@ -1,0 +1,92 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from beacons import anchors
+from beacons.anchor_lists import read_list, save_list
+from beacons.identity import MAX_ID_LENGTH
+from beacons.models.radios import Anchor
+from facilities import audit
+from facilities.api.areas import RetirableFilter
+from facilities.api.base import Own
+from facilities.api.editing import DatingSerializer, LayoutViewSet, Metres, dated_writes, validated
+from facilities.errors import Refusal
+from facilities.models.plans import Floor
+
+MOST_LIST_BYTES = 5 * 2**20
+
+
+class AnchorSerializer(serializers.ModelSerializer[Anchor]):
+    serializer_related_field = Own
+    x_m = Metres(required=False, allow_null=True)
+    y_m = Metres(required=False, allow_null=True)
+
+    class Meta:
+        model = Anchor
+        fields = ["id", "code", "name", "floor", "x_m", "y_m", "retired_at"]
+        read_only_fields = ["retired_at"]
+
+
+class AnchorFilter(RetirableFilter):
+    class Meta:
+        model = Anchor
+        fields = ["code", "name"]
+
+
+class AnchorListSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(required=False, help_text="CSV, TSV or Excel.")
+    text = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
+    floor = Own(queryset=Floor.objects.all(), required=False, help_text="Of positions that name no floor.")
+
+
+class ReplacementSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField(max_length=MAX_ID_LENGTH, help_text="The new radio's id.")
+
+
+_COUNTS = inline_serializer(
+    "AnchorCounts", {"added": serializers.IntegerField(), "updated": serializers.IntegerField()}
+)
+
+
+@dated_writes
+class Anchors(LayoutViewSet):
+    """Beacons and gateways. A dated move retires the anchor and answers with its successor."""
+
+    queryset = Anchor.objects.all()
+    serializer_class = AnchorSerializer
+    filterset_class = AnchorFilter
+    save, remove = staticmethod(anchors.save_anchor), staticmethod(anchors.remove_anchor)
+
+    @extend_schema(request=AnchorListSerializer, responses=_COUNTS, parameters=[DatingSerializer])
+    @action(detail=False, methods=["post"], url_path="list", url_name="add-list")
+    def add_list(self, request: Request) -> Response:
+        """Add or update anchors from a table with the columns id, name, floor, x and y. Only id is needed."""
+        given = validated(AnchorListSerializer, request.data, context=self.get_serializer_context())
+        file = given.get("file")
+        content = file.read(MOST_LIST_BYTES + 1) if file else given.get("text", "").encode()
+        if len(content) > MOST_LIST_BYTES:
+            raise Refusal(f"The list is larger than {MOST_LIST_BYTES // 2**20} MB.", 413)
+        rows = read_list(
+            content, file.name if file else "The list", list(self.facility.floors.all()), given.get("floor")
+        )
+        with self.editing() as edit:
+            counts = save_list(edit, rows)
+        audit.note(
+            request, audit.Kind.CHANGE, "Listed beacons: {added} added, {updated} updated".format(**counts)
+        )
+        return Response(counts)
+
+    @extend_schema(request=ReplacementSerializer, responses=AnchorSerializer)
+    @action(detail=True, methods=["post"])
+    def replace(self, request: Request, pk: str) -> Response:
+        """Put another radio in a dead one's place, keeping its surveys and history."""
+        code = validated(ReplacementSerializer, request.data)["code"]
+        with self.editing() as edit:
+            anchor = self.current_object()
+            audit.note(request, audit.Kind.CHANGE, f"Replaced beacon {anchor.code} with {code}")
+            anchors.replace_device(edit, anchor, code)
+        return Response(AnchorSerializer(anchor).data)

@@ -1,0 +1,111 @@
+"""The whole layout in one answer, and many changes to it in one request."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from beacons import anchors
+from beacons.api.anchors import AnchorSerializer
+from beacons.floor_layout import floor_layout
+from beacons.models.radios import Anchor
+from facilities import areas, audit
+from facilities.api.areas import AreaSerializer, DoorSerializer
+from facilities.api.base import FacilityAPI, of_facility
+from facilities.api.editing import DatingSerializer, validated
+from facilities.editing import Edit, editing
+from facilities.errors import Refusal
+from facilities.models.plans import Area, Door
+from facilities.roles import Role
+
+MOST_CHANGES = 5_000
+
+
+class Part(NamedTuple):
+    rows: QuerySet[Any]
+    serializer: type[serializers.Serializer[Any]]
+    save: Callable[[Edit, Any, dict[str, Any]], Any]
+    remove: Callable[[Edit, Any], None]
+
+
+PARTS = {
+    "areas": Part(Area.objects.current(), AreaSerializer, areas.save_area, areas.remove_area),
+    "doors": Part(Door.objects.all(), DoorSerializer, areas.save_door, areas.remove_door),
+    "anchors": Part(Anchor.objects.current(), AnchorSerializer, anchors.save_anchor, anchors.remove_anchor),
+}
+
+
+class MomentSerializer(serializers.Serializer[Any]):
+    at = serializers.DateTimeField(required=False, help_text="The layout as it was then.")
+
+
+class ChangesSerializer(serializers.Serializer[Any]):
+    put = serializers.ListField(
+        child=serializers.DictField(),
+        max_length=MOST_CHANGES,
+        default=list,
+        help_text="Fields as in that kind's own API: with an id to change one, without to add one.",
+    )
+    remove = serializers.ListField(child=serializers.IntegerField(), max_length=MOST_CHANGES, default=list)
+
+
+class LayoutEditSerializer(DatingSerializer):
+    revision = serializers.CharField(help_text="Of the layout that was edited. Any other gets a 409.")
+    areas = ChangesSerializer(required=False)
+    doors = ChangesSerializer(required=False)
+    anchors = ChangesSerializer(required=False)
+
+
+class Layout(FacilityAPI):
+    read_role = Role.ANALYST
+
+    @extend_schema(parameters=[MomentSerializer], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request) -> Response:
+        """Every floor with its plan, areas, doors and anchors, and the anchors that have no place."""
+        return Response(floor_layout(self.facility, **validated(MomentSerializer, request.query_params)))
+
+    @extend_schema(request=LayoutEditSerializer, responses=OpenApiTypes.OBJECT)
+    def patch(self, request: Request) -> Response:
+        """Make all of these changes or none, and answer with the new layout."""
+        given = validated(LayoutEditSerializer, request.data)
+        changed = {name: given[name] for name in PARTS if name in given}
+        with editing(self.facility, given.get("effective_at"), given["keep_surveys"]) as edit:
+            if given["revision"] != floor_layout(self.facility)["revision"]:
+                raise Refusal(
+                    "Someone else has changed the plan. Fetch it again, and redo your changes.", 409
+                )
+            for name, changes in changed.items():
+                self._apply(edit, PARTS[name], **changes)
+        counts = [
+            f"{len(it['put'])} {name} saved, {len(it['remove'])} removed" for name, it in changed.items()
+        ]
+        dated = f", as of {edit.at.astimezone(self.facility.zone):%d %b %Y %H:%M}" if edit.at else ""
+        audit.note(request, audit.Kind.CHANGE, f"Edited the plan{dated}: {'; '.join(counts)}")
+        return Response(floor_layout(self.facility))
+
+    def _apply(self, edit: Edit, part: Part, put: list[dict[str, Any]], remove: list[int]) -> None:
+        rows = {row.pk: row for row in of_facility(part.rows, self.facility)}
+        context = self.get_serializer_context()
+
+        def take(pk: Any) -> Any:
+            if not isinstance(pk, int) or pk not in rows:
+                raise Refusal(f"There is no {part.rows.model._meta.verbose_name} {pk}, or it is given twice.")
+            return rows.pop(pk)
+
+        for pk in remove:
+            part.remove(edit, take(pk))
+        work = [
+            (
+                take(it["id"]) if "id" in it else None,
+                validated(part.serializer, it, partial="id" in it, context=context),
+            )
+            for it in put
+        ]
+        areas.free_names([row for row, values in work if isinstance(row, Area) and "name" in values])
+        for row, values in work:
+            part.save(edit, row, values)

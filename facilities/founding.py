@@ -1,0 +1,30 @@
+"""Creates, changes and deletes facilities. Only the server's administrators may create or delete one."""
+
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import PermissionDenied
+from django.db import models, transaction
+
+from facilities.api.base import of_facility
+from facilities.models.facility import Facility
+
+
+def require_owner(user: Any) -> None:
+    if not getattr(user, "is_superuser", False):
+        raise PermissionDenied("Only an administrator of the whole server can add or delete a facility.")
+
+
+def delete_facility(facility: Facility) -> None:
+    """Everything recorded in it goes too, files included."""
+    files = [
+        getattr(row, field.name)
+        for model in apps.get_models()
+        for field in model._meta.fields
+        if isinstance(field, models.FileField)
+        for row in of_facility(model._default_manager.all(), facility)
+    ]
+    with transaction.atomic():
+        facility.delete()
+    for file in filter(None, files):
+        file.delete(save=False)

@@ -1,0 +1,25 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+from facilities.pages import facility_page
+from facilities.roles import Role
+from localization import positions
+
+CATEGORIES = {
+    "retail": ["department", "checkout", "stockroom"],
+    "care": ["resident's room", "common area", "staff room"],
+    "lab": ["workstation", "store"],
+}
+
+
+@facility_page(Role.ADMIN)
+def plan_editor(request: HttpRequest, facility: Facility) -> HttpResponse:
+    editor = {
+        "draftKey": f"plan of {facility.pk} by {request.user.pk}",
+        "categories": CATEGORIES[facility.type],
+        "kinds": Area.Kind.choices,
+        "hasHistory": positions.blocks(facility).exists() or facility.labels.exists(),
+    }
+    return render(request, "facilities/plan.html", {"editor": editor})

@@ -1,0 +1,56 @@
+"""Corrects a floor's scale: everything on it keeps its place on the plan, and gets new metres."""
+
+from django.db.models import F
+
+from facilities import shapes
+from facilities.editing import editing
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.models.plans import Area, Floor
+from jobs import queue
+from jobs.queue import Progress
+from localization import positions
+from localization.review import mark_outdated
+from localization.training import required_model, training_job
+
+
+def _stretch(floor: Floor, factor: float) -> None:
+    floor.stretch *= factor
+    floor.width_m, floor.height_m = (side and side * factor for side in (floor.width_m, floor.height_m))
+    floor.plan_box = floor.plan_box and [edge * factor for edge in floor.plan_box]
+    for rows in (floor.doors, floor.anchors, floor.subjects, floor.labels, floor.scans):
+        rows.update(x_m=F("x_m") * factor, y_m=F("y_m") * factor)
+    areas = list(floor.areas.exclude(geometry__isnull=True))
+    for area in areas:
+        area.geometry = shapes.scaled(area.geometry, factor)
+        area.earlier = [it | {"geometry": shapes.scaled(it["geometry"], factor)} for it in area.earlier]
+    Area.objects.bulk_update(areas, ["geometry", "earlier"], batch_size=200)
+
+
+def correct_scale(floor: Floor, measured_m: float, actual_m: float, stretch: float | None = None) -> None:
+    """A line that measured `measured_m` is really `actual_m` long.
+
+    `stretch` is the floor's when the line was measured. With it, doing this twice is the same as once.
+    """
+    facility = floor.facility
+    with editing(facility):
+        floor.refresh_from_db()
+        factor = actual_m / measured_m * (stretch or floor.stretch) / floor.stretch
+        left, bottom, right, top = floor.image_box
+        side_m = max(right - left, top - bottom, floor.width_m or 0, floor.height_m or 0) * factor
+        if not 1 <= side_m <= shapes.FARTHEST_M:
+            raise Refusal(
+                f"That would make the floor {side_m:,.1f} m long. Give the line's length in metres."
+            )
+        _stretch(floor, factor)
+        floor.scale_known = True
+        floor.save()
+    if positions.blocks(facility).exists():
+        queue.start(facility, redo_positions, "Applying the new scale to the reports")
+
+
+def redo_positions(facility: Facility, progress: Progress) -> None:
+    """Past positions are in the old metres, so they are worked out again by a model in the new."""
+    like = required_model(facility)
+    training_job(facility, progress, like.method, like.sampler, like.settings)
+    mark_outdated(facility)
