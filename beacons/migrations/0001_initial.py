@@ -8,6 +8,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('facilities', '0001_initial'),
+        ('jobs', '0001_initial'),
     ]
 
     operations = [
@@ -118,6 +119,16 @@ class Migration(migrations.Migration):
                 ('count', models.BigIntegerField(default=0)),
                 ('example', models.CharField(blank=True, max_length=300)),
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='drop_counts', to='facilities.facility')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Mapping',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('readings', 'Readings'), ('labels', 'Labels'), ('survey', 'Survey table'), ('sales', 'Sales')], max_length=10)),
+                ('signature', models.CharField(max_length=64)),
+                ('corrections', models.JSONField()),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mappings', to='facilities.facility')),
             ],
         ),
         migrations.CreateModel(
@@ -249,6 +260,32 @@ class Migration(migrations.Migration):
             name='subject',
             field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='beacons.subject'),
         ),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('readings', 'Readings'), ('labels', 'Labels'), ('survey', 'Survey table'), ('sales', 'Sales')], max_length=10)),
+                ('name', models.CharField(max_length=255)),
+                ('state', models.CharField(choices=[('draft', 'Not loaded yet'), ('loading', 'Loading'), ('loaded', 'Loaded'), ('failed', 'Failed')], default='draft', max_length=10)),
+                ('files', models.JSONField(default=list)),
+                ('choices', models.JSONField(default=dict)),
+                ('error', models.TextField(blank=True)),
+                ('result', models.JSONField(null=True)),
+                ('digest', models.CharField(blank=True, max_length=64)),
+                ('reading', models.CharField(blank=True, max_length=64)),
+                ('enrolled', models.JSONField(default=dict)),
+                ('shared', models.JSONField(default=list)),
+                ('has_examples', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='facilities.facility')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
+                ('source', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='upload', to='beacons.source')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
         migrations.AddConstraint(
             model_name='anchor',
             constraint=models.UniqueConstraint(condition=models.Q(('retired_at', None)), fields=('facility', 'code'), name='anchor_codes_differ'),
@@ -261,6 +298,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='dropcount',
             constraint=models.UniqueConstraint(fields=('facility', 'hour', 'reason'), name='one_count_an_hour'),
+        ),
+        migrations.AddConstraint(
+            model_name='mapping',
+            constraint=models.UniqueConstraint(fields=('facility', 'kind', 'signature'), name='mappings_differ'),
         ),
         migrations.AddIndex(
             model_name='outage',

@@ -1,6 +1,7 @@
 from django.db import models
 
 from facilities.models.facility import Facility
+from jobs.models import Job
 
 
 class Source(models.Model):
@@ -10,3 +11,57 @@ class Source(models.Model):
     name = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
     complete = models.BooleanField(default=False)
+
+
+class Upload(models.Model):
+    """Files that a user has sent. They are kept only until they are loaded."""
+
+    class Kind(models.TextChoices):
+        READINGS = "readings"
+        LABELS = "labels"
+        SURVEY = "survey", "Survey table"
+        SALES = "sales"
+
+    class State(models.TextChoices):
+        DRAFT = "draft", "Not loaded yet"
+        LOADING = "loading"
+        LOADED = "loaded"
+        FAILED = "failed"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="uploads")
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=255)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    files = models.JSONField(default=list)  # [name, path in the storage] for each
+    choices = models.JSONField(default=dict)  # a `beacons.tables.mapping.Choices`
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    source = models.OneToOneField(Source, models.SET_NULL, null=True, related_name="upload")
+    error = models.TextField(blank=True)
+    result = models.JSONField(null=True)
+    digest = models.CharField(max_length=64, blank=True)  # of the files and the subject given for them
+    reading = models.CharField(max_length=64, blank=True)  # a digest of how they were read
+    enrolled = models.JSONField(default=dict)  # the ids of the "subjects" and "anchors" that it created
+    shared = models.JSONField(default=list)  # the ids of labels or scans that it brought, but were there
+    has_examples = models.BooleanField(default=False)  # whether `result` still quotes the files
+    created_at = models.DateTimeField(auto_now_add=True)
+    changed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Mapping(models.Model):
+    """A user's corrections to how tables with certain columns are read."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="mappings")
+    kind = models.CharField(max_length=10, choices=Upload.Kind)
+    signature = models.CharField(max_length=64)
+    corrections = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["facility", "kind", "signature"], name="mappings_differ")
+        ]

@@ -123,10 +123,6 @@ def survey_roles(table: Table, is_anchor: IsAnchor) -> Roles:
     return roles
 
 
-def label_roles(table: Table, is_anchor: IsAnchor) -> Roles:
-    return named_roles(table, LABELS)
-
-
 def _unused(table: Table, roles: Roles) -> list[str]:
     return [column for column in table.columns if column not in roles]
 

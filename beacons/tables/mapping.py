@@ -85,6 +85,11 @@ class Mapped:
         if not self.has(role):
             raise self.lacks(what)
 
+    def require_subject(self) -> None:
+        if not self.subject and not self.has("subject"):
+            fix = "Choose the subject (--subject, on the command line)"
+            raise Refusal(f"{self.table.name} has no column that says whose rows these are. {fix}.")
+
     def lacks(self, what: str) -> Refusal:
         columns = ", ".join(self.table.columns[:12]) if self.table.has_header else "not named"
         return Refusal(f"{self.table.name} has no column for {what}. Its columns are {columns}.")
@@ -109,17 +114,20 @@ class Mapped:
         return (day + " " + text.str.extract(_CLOCK)).fill_null(text)
 
     @cached_property
-    def time_format(self) -> TimeFormat:
-        """The table's own dates settle their order where they can."""
+    def date_order_used(self) -> str:
+        """The table's own dates settle it where they can. "" where they need no order."""
         try:
             day_first = find_day_first(self._time_columns())
         except UnclearDates as unclear:
-            if not self.date_order:
-                raise UnclearDates(f"{self.table.name}: {unclear}") from None
-            day_first = None
-        if day_first is None:
-            day_first = self.date_order != "month-first"
-        return TimeFormat(self.zone, day_first, self.repeated_hour or "null")
+            if self.date_order:
+                return self.date_order
+            fix = "Choose the order of dates (--date-order, on the command line)."
+            raise UnclearDates(f"{self.table.name}: {unclear} {fix}") from None
+        return self.date_order if day_first is None else "day-first" if day_first else "month-first"
+
+    @cached_property
+    def time_format(self) -> TimeFormat:
+        return TimeFormat(self.zone, self.date_order_used != "month-first", self.repeated_hour or "null")
 
     def _time_columns(self) -> Iterator[pl.Series]:
         def of(chunk: pl.DataFrame) -> pl.Series:

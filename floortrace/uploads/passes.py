@@ -1,0 +1,135 @@
+"""Takes a loader through an upload's files, for a preview or for the load itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from beacons.tables.files import open_tables
+from beacons.tables.mapping import Mapped
+from beacons.tables.table import Table
+from facilities.errors import Refusal
+from floortrace.uploads.loader import Loader
+
+Files = Sequence[tuple[str, Path]]  # each with the name that the user knows it by
+
+PREVIEW_CELLS = 500_000
+
+
+class Pass:
+    """`corrections` are those to remember once the upload has landed, by signature."""
+
+    def __init__(self, loader: Loader, kind: str, files: Files) -> None:
+        self.loader, self._files = loader, files
+        self._memory = dict(
+            loader.facility.mappings.filter(kind=kind).values_list("signature", "corrections")
+        )
+        self.corrections: dict[str, dict[str, Any]] = {}
+        self.manner: set[str] = set()  # everything that decided how the files were read
+
+    def preview(self) -> None:
+        """The first rows only. What would stop the load is noted, not raised."""
+        report, cells = self.loader.report, 0
+        try:
+            for _, mapped in self._tables():
+                for chunk in self.loader.sound_rows(mapped):
+                    if cells > PREVIEW_CELLS:
+                        report.partial = True
+                        return self.loader.conclude()
+                    self.loader.take(mapped, chunk)
+                    cells += chunk.height * len(mapped.table.columns)
+            self._conclude()
+        except Refusal as refusal:
+            report.problem = str(refusal)
+
+    def load(self, after_chunk: Callable[[float, str], None]) -> None:
+        sizes = [path.stat().st_size for _, path in self._files]
+        for number, mapped in self._tables():
+            for chunk in self.loader.sound_rows(mapped):
+                self.loader.take(mapped, chunk)
+                read = sum(sizes[:number]) + sizes[number] * mapped.table.share_read()
+                after_chunk(read / sum(sizes), f"Read {self.loader.report.rows:,} rows")
+        self._conclude()
+
+    def _conclude(self) -> None:
+        report = self.loader.report
+        if not report.taken:
+            raise Refusal(self._why_nothing())
+        self.loader.conclude()
+
+    def _why_nothing(self) -> str:
+        report = self.loader.report
+        if not report.dropped:
+            return f"{self._files[0][0]} has no {report.unit}s below its header."
+        most = max(report.dropped.values(), key=lambda dropped: dropped.count)
+        example = most.examples[0]
+        why = f"No row can be used. In {example['file']}, line {example['line']} ({example['text']}), {most.explanation}."
+        if report.unknown and most.reason.startswith("unknown"):
+            why += (
+                f" Add the {report.names} first, or adopt those in the file (--adopt, on the command line)."
+            )
+        return why
+
+    def _tables(self) -> Iterator[tuple[int, Mapped]]:
+        """Each table that holds this kind of data, with the number of its file."""
+        for number, (name, path) in enumerate(self._files):
+            tables = list(open_tables(path, self.loader.FIELDS, name))
+            every = [self._map(table) for table in tables]
+            wanted = [mapped for mapped in every if self.loader.is_about(mapped)] or every[:1]
+            used = {id(mapped) for mapped in wanted}
+            if others := [
+                mapped.table.name.removeprefix(name).lstrip("/, ")
+                for mapped in every
+                if id(mapped) not in used
+            ]:
+                listed = ", ".join(others[:8]) + (f" and {len(others) - 8} more" if others[8:] else "")
+                self.loader.report.warn(
+                    f"Passed over in {name}, as holding no {self.loader.UNIT}s: {listed}."
+                )
+            for mapped in wanted:
+                yield number, self._checked(mapped, tables)
+
+    def _map(self, table: Table) -> Mapped:
+        loader = self.loader
+        return Mapped.of(table, loader.guess(table), loader.choices, loader.facility.timezone, self._memory)
+
+    def _checked(self, mapped: Mapped, tables: list[Table]) -> Mapped:
+        report = self.loader.report
+        described = report.tables.setdefault(mapped.signature, self._describe(mapped))
+        self.corrections[mapped.signature] = mapped.corrections
+        if (
+            mapped.subject
+            and (ids := mapped.cells(mapped.table.sample, "subject").drop_nulls().n_unique()) > 1
+        ):
+            report.warn(
+                f"{mapped.table.name} names {ids} or more subjects. All its rows go to the one that you chose."
+            )
+        mapped = self.loader.check(mapped, tables)
+        if "date_order" in self.loader.OPTIONS:
+            described["date_order"] = mapped.date_order_used
+        choices = self.loader.choices
+        self.manner.add(
+            repr(
+                (
+                    sorted(mapped.roles.items()),
+                    mapped.zone,
+                    described["date_order"],
+                    choices.floor,
+                    choices.repeated_hour,
+                )
+            )
+        )
+        return mapped
+
+    def _describe(self, mapped: Mapped) -> dict[str, Any]:
+        """Only a preview shows cells, since a load's report is stored."""
+        sample = mapped.table.sample.head(0 if self.loader.source else 3)
+        columns = [
+            {
+                "name": name,
+                "role": mapped.roles.get(name, ""),
+                "cells": [(cell or "")[:60] for cell in sample[name]],
+            }
+            for name in mapped.table.columns
+        ]
+        facts = {"timezone": mapped.zone, "date_order": "", "remembered": mapped.remembered}
+        return {"name": mapped.table.name, "columns": columns, **facts}
