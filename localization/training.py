@@ -1,9 +1,12 @@
 """Trains models, and says which one is in force."""
 
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from beacons.clock import to_ms
@@ -12,13 +15,29 @@ from facilities.models.facility import Facility
 from jobs import queue
 from jobs.models import Job
 from jobs.queue import Progress
+from localization.engine.catalogue import Recipe
 from localization.engine.contract import Options, Unsuitable, no_progress
-from localization.engine.registry import DEFAULT_METHOD, model_class
+from localization.engine.records import TrainingData
+from localization.engine.registry import DEFAULT_METHOD
 from localization.model_files import model_file
+from localization.models.positions import PositionBlock
 from localization.models.trained import TrainedModel
 from localization.training_data import training_data
 
-QUIET_BEFORE_RETRAINING = timedelta(seconds=3)
+MODELS_KEPT = 30
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Pass on to the user what the engine finds unsuitable."""
+    try:
+        yield
+    except Unsuitable as unsuitable:
+        raise Refusal(str(unsuitable)) from unsuitable
+
+
+def recipe_of(trained: TrainedModel) -> Recipe:
+    return Recipe(trained.method, trained.sampler, trained.settings)
 
 
 def train(
@@ -30,27 +49,49 @@ def train(
     """Train a model and keep it, without making it active."""
     options, began = options or Options(), timezone.now()
     progress(0, "Reading the survey")
-    try:
-        kind, data = model_class(method), training_data(facility)
-        model = kind.train(data, options, progress)
-    except Unsuitable as unsuitable:
-        raise Refusal(str(unsuitable)) from unsuitable
-    counts = {
-        "readings": data.readings,
-        "labels": data.labels,
-        "scans": data.scans,
-        "anchors": data.layout.anchors,
-    }
-    return TrainedModel.objects.create(
+    recipe = Recipe(method, options.sampler, options.settings)
+    return train_on(facility, training_data(facility), began, recipe, progress)
+
+
+def train_on(
+    facility: Facility, data: TrainingData, read_at: datetime, recipe: Recipe, progress: Progress
+) -> TrainedModel:
+    with refusing():
+        model = recipe.train(data, progress)
+    layout = data.layout
+    counts = {"readings": data.readings, "labels": data.labels, "scans": data.scans, "anchors": layout.anchors}
+    trained = TrainedModel.objects.create(
         facility=facility,
-        method=method,
-        sampler=options.sampler,
-        settings=dict(options.settings),
+        method=recipe.method,
+        sampler=recipe.sampler,
+        settings=dict(recipe.settings),
         file=model_file(model),
         trained_on={name: len(rows) for name, rows in counts.items()},
-        created_at=began,
+        knows={"areas": [area.id for area in layout.areas], "anchors": [spot.id for spot in layout.anchors]},
+        created_at=read_at,
         layout_from=facility.layout_from,
     )
+    _forget_old_models(facility)
+    return trained
+
+
+def _in_force(facility: Facility) -> list[int]:
+    return [trained.pk for _, trained in eras(facility)] if active_model(facility) else []
+
+
+def _forget_old_models(facility: Facility) -> None:
+    """Those that are in force, or that made positions which are still kept, stay."""
+    old = list(facility.trained_models.values_list("pk", flat=True)[MODELS_KEPT:])
+    unused = facility.trained_models.filter(~Exists(PositionBlock.objects.filter(model=OuterRef("pk"))), pk__in=old)
+    for trained in unused.exclude(pk__in=_in_force(facility)):
+        discard(trained)
+
+
+def discard(trained: TrainedModel) -> None:
+    if trained.pk in _in_force(trained.facility):
+        raise Refusal("This model is in use, for the live map or for the time before a refit.", 409)
+    trained.delete()
+    trained.file.delete(save=False)
 
 
 def activate(trained: TrainedModel) -> None:
@@ -58,12 +99,17 @@ def activate(trained: TrainedModel) -> None:
     with transaction.atomic():
         facility = Facility.objects.select_for_update(no_key=True).get(pk=trained.facility_id)
         facility.trained_models.filter(active=True).update(active=False)
-        trained.active, trained.activated_at = True, timezone.now()
-        trained.save(update_fields=["active", "activated_at"])
+        trained.active, trained.activated_at, trained.held_back = True, timezone.now(), False
+        trained.save(update_fields=["active", "activated_at", "held_back"])
 
 
 def active_model(facility: Facility) -> TrainedModel | None:
     return facility.trained_models.filter(active=True).first()
+
+
+def previous_model(facility: Facility) -> TrainedModel | None:
+    """The one that was active before the present one."""
+    return facility.trained_models.filter(active=False).exclude(activated_at=None).order_by("activated_at").last()
 
 
 def required_model(facility: Facility) -> TrainedModel:
@@ -101,17 +147,3 @@ def training_job(
 
 def start_training(facility: Facility, **arguments: Any) -> Job:
     return queue.start(facility, training_job, "Training the model", **arguments)
-
-
-def retrain_if_changed(facility: Facility) -> None:
-    """Once edits have paused, train again as the active model was trained."""
-    changed_at = facility.changed_at
-    if changed_at is None or timezone.now() - changed_at < QUIET_BEFORE_RETRAINING:
-        return
-    tried = queue.jobs_of(facility, training_job).filter(created_at__gte=changed_at)
-    if not facility.trained_models.filter(created_at__gte=changed_at).exists() and not tried.exists():
-        like = active_model(facility)
-        start_training(
-            facility,
-            **{"method": like.method, "sampler": like.sampler, "settings": like.settings} if like else {},
-        )

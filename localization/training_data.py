@@ -1,7 +1,9 @@
 """Gathers what a facility's models are trained on."""
 
+from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
 from django.db.models import F, Q, QuerySet
 
 from beacons import packing, store
@@ -59,9 +61,23 @@ def _readings(facility: Facility, labels: tuple[records.Label, ...]) -> records.
     )
 
 
-def training_data(facility: Facility) -> records.TrainingData:
-    labels = labels_of(facility)
-    readings = _readings(facility, labels)
+def ranging_of(facility: Facility) -> tuple[tuple[float, float], ...]:
+    sets = facility.ranging_sets.values_list("pairs", flat=True)
+    return tuple((distance_m, rssi) for pairs in sets for distance_m, rssi in pairs)
+
+
+def survey_of(facility: Facility) -> records.TrainingData:
+    """All but the readings, which is enough to tell what a method lacks."""
     return records.TrainingData(
-        layout_of(facility), readings, labels, scans_of(facility), timezone=facility.timezone
+        layout_of(facility),
+        np.empty(0, records.READING),
+        labels_of(facility),
+        scans_of(facility),
+        ranging_of(facility),
+        facility.timezone,
     )
+
+
+def training_data(facility: Facility) -> records.TrainingData:
+    survey = survey_of(facility)
+    return replace(survey, readings=_readings(facility, survey.labels))

@@ -1,1 +1,36 @@
 """Comparisons of methods, and calibrations."""
+
+from django.db import models
+
+from facilities.models.facility import Facility
+
+
+class Evaluation(models.Model):
+    class Kind(models.TextChoices):
+        IMPROVE = "improve", "Improve accuracy"
+        COMPARE = "compare", "Comparison"
+        SCORE = "score", "Test of one model"
+        SPRI = "spri", "Samplers"
+        CALIBRATION = "calibration", "Calibration"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="evaluations")
+    kind = models.CharField(max_length=12, choices=Kind)
+    report = models.JSONField()
+    outcome = models.TextField(blank=True)  # what was done about it
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+
+class RangingSet(models.Model):
+    """Readings at known distances, from one file or one measurement."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="ranging_sets")
+    name = models.CharField(max_length=200)
+    pairs = models.JSONField()  # [distance_m, rssi], in time order
+    count = models.IntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]

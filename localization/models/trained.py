@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from facilities.models.facility import Facility
+from localization.models.evaluations import Evaluation
 
 
 class TrainedModel(models.Model):
@@ -12,6 +13,10 @@ class TrainedModel(models.Model):
     file = models.FileField(upload_to="models")
     trained_on = models.JSONField(default=dict)  # counts of readings, labels, scans and anchors
     scores = models.JSONField(default=dict)  # on held-out labels, where there were any
+    evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="trained_models")
+    tested = models.BooleanField(default=False)  # even if there was too little to hold out
+    held_back = models.BooleanField(default=False)  # it was retrained by itself, and scored worse
+    knows = models.JSONField(default=dict)  # the ids of its areas and anchors
     created_at = models.DateTimeField(default=timezone.now)  # when its training data were read
     layout_from = models.DateTimeField(null=True)  # the facility's, when it was trained
     active = models.BooleanField(default=False)

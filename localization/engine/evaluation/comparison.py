@@ -1,20 +1,19 @@
-"""Several candidates tested on the same folds."""
+"""Several recipes tested on the same folds."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
 from itertools import combinations
 from time import process_time
 from typing import Any
 
 import numpy as np
 
-from localization.engine.contract import Model, Options, Progress, Unsuitable, no_progress
+from localization.engine.catalogue import Recipe
+from localization.engine.contract import Progress, Unsuitable, no_progress
 from localization.engine.evaluation.metrics import paired_p_value
 from localization.engine.evaluation.ranking import merit
 from localization.engine.evaluation.scorecard import Scorecard
 from localization.engine.evaluation.splits import TOO_FEW, Protocol, Split
 from localization.engine.records import NONE, TrainingData
-from localization.engine.registry import model_class
 from localization.engine.truth import truth_of
 from localization.engine.windowed.examples import scan_truth
 
@@ -22,38 +21,18 @@ FORMAT = 1
 Report = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Candidate:
-    method: str
-    sampler: str = "none"
-    settings: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        sampler = f" + {self.sampler}" * (self.sampler != "none")
-        notes = ", ".join(_note(name, value) for name, value in self.settings.items())
-        return self.method + sampler + f" ({notes})" * bool(notes)
-
-    def train(self, data: TrainingData, progress: Progress = no_progress) -> Model:
-        return model_class(self.method).train(data, Options(self.sampler, self.settings), progress)
-
-
-def _note(name: str, value: object) -> str:
-    return name if value is True else str(value) if isinstance(value, str) else f"{name} {value}"
-
-
 def compare(
     data: TrainingData,
-    candidates: Sequence[Candidate],
+    recipes: Sequence[Recipe],
     protocol: Protocol = "grouped",
     folds: int | None = None,
     progress: Progress = no_progress,
 ) -> Report:
-    """The report as JSON values, the best candidate first. One that cannot be trained says what it `lacks`."""
+    """The report as JSON values, the best recipe first. One that cannot be trained says what it `lacks`."""
     split = Split(data, protocol, folds)
     truth = np.concatenate([truth_of(data.labels, data.layout), scan_truth(data.scans, data.layout)])
     areas = np.unique(truth["area"][truth["area"] != NONE])
-    outcomes = _run(split, candidates, [Scorecard(areas) for _ in candidates], progress)
+    outcomes = _run(split, recipes, [Scorecard(areas) for _ in recipes], progress)
     headline = "mean_m" if np.isfinite(truth["x_m"]).mean() > 0.5 else "f1"
     results = sorted((each for each in outcomes if "scores" in each), key=lambda each: -merit(each, headline))
     return {
@@ -69,20 +48,23 @@ def compare(
     }
 
 
-def _run(split: Split, candidates: Sequence[Candidate], cards: list[Scorecard], progress: Progress) -> list[Report]:
-    outcomes: list[Report] = [asdict(each) | {"name": each.name, "cpu_s": 0.0} for each in candidates]
+def _run(split: Split, recipes: Sequence[Recipe], cards: list[Scorecard], progress: Progress) -> list[Report]:
+    outcomes: list[Report] = [
+        {"name": r.name, "method": r.method, "sampler": r.sampler, "settings": dict(r.settings), "cpu_s": 0.0}
+        for r in recipes
+    ]
     number = -1
     for number, fold in enumerate(split):
-        for index, (candidate, card, outcome) in enumerate(zip(candidates, cards, outcomes, strict=True)):
+        for index, (recipe, card, outcome) in enumerate(zip(recipes, cards, outcomes, strict=True)):
             if "lacks" in outcome:
                 continue
-            done = (number + index / len(candidates)) / split.count
-            doing = f"Testing {candidate.name}, fold {number + 1} of {split.count}"
+            done = (number + index / len(recipes)) / split.count
+            doing = f"Testing {recipe.name}, fold {number + 1} of {split.count}"
             progress(done, doing)
             started = process_time()
             try:
                 # Passing progress on lets a job be cancelled in the middle of a long fit.
-                card.add(candidate.train(fold.training, lambda *_, at=(done, doing): progress(*at)), fold)  # type: ignore[misc]
+                card.add(recipe.train(fold.training, lambda *_, at=(done, doing): progress(*at)), fold)  # type: ignore[misc]
             except Unsuitable as lack:
                 outcome["lacks"] = str(lack)
             outcome["cpu_s"] += process_time() - started

@@ -17,6 +17,7 @@ from localization.engine.windowed.signals import Signals, Windows
 
 Protocol = Literal["grouped", "shuffled"]
 USUAL_FOLDS = {"grouped": 5, "shuffled": 10}
+MOST_FOLDS = 20
 FRESH_S = 60
 SCAN_SUBJECTS, SCAN_SECOND = 1 << 60, 1_000_000_000
 TOO_FEW = "There is too little to hold out for a test. Label at least two walks, points or areas."

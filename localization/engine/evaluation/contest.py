@@ -1,0 +1,60 @@
+"""Choosing for an operator: which recipes are worth trying, and which one to keep."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from localization.engine.catalogue import Recipe, lacks
+from localization.engine.contract import Model, Progress, no_progress
+from localization.engine.evaluation.ranking import SIGNIFICANT, Result, gain, merit, p_value
+from localization.engine.records import NONE, Label, Scan, TrainingData
+from localization.engine.registry import DEFAULT_METHOD, METHODS
+from localization.engine.samplers.slots import room_slots
+from localization.engine.truth import rows_at, truth_of
+
+WORTH_A_CHANGE = 0.01
+
+
+def contenders(data: TrainingData) -> list[Recipe]:
+    """Every method that suits, and the forest with the samplers where the labels name areas."""
+    recipes = [Recipe(method) for method in METHODS if not lacks(method, data)]
+    things: list[Label | Scan] = [*data.labels, *data.scans]
+    if Recipe("forest") in recipes and any(np.isnan(thing.x_m) for thing in things):
+        samplers = ["smote", *(["spri", "spri-smote"] if room_slots(data.layout) else [])]
+        recipes += [Recipe("forest", sampler) for sampler in samplers]
+    return recipes
+
+
+def winner(report: Result) -> tuple[Result, str]:
+    """The result to keep, and why if it is not simply the first.
+
+    Of twenty rivals one will lead by luck, and only the tracker copes with dead anchors and strange
+    phones, so it stands unless it is clearly beaten.
+    """
+    best, headline = report["results"][0], report["headline"]
+    tracker = next((each for each in report["results"] if each["method"] == DEFAULT_METHOD), best)
+    if best is tracker:
+        return best, ""
+    chance = p_value(report, best, tracker)
+    lead = gain(merit(best, headline), merit(tracker, headline), headline)
+    if lead < WORTH_A_CHANGE or chance is None or chance >= SIGNIFICANT:
+        return tracker, f"The lead of {best['name']} is small enough to be luck."
+    return best, ""
+
+
+@dataclass(frozen=True)
+class Before(Recipe):
+    """A recipe that is trained only on those of a fold's labels and scans which an earlier model had."""
+
+    labels: Sequence[Label] = ()
+    scans: Sequence[Scan] = ()
+
+    def train(self, data: TrainingData, progress: Progress = no_progress) -> Model:
+        stays = truth_of([label for label in self.labels if label.end_ms is not None], data.layout)
+        middles = [(label.subject, (label.start_ms + (label.end_ms or 0)) // 2000) for label in data.labels]
+        inside = rows_at(stays, *np.array(middles, np.int64).reshape(-1, 2).T) != NONE  # folds may cut stays up
+        known = set(map(id, [*self.labels, *self.scans]))
+        labels = tuple(label for label, old in zip(data.labels, inside, strict=True) if old or id(label) in known)
+        scans = tuple(scan for scan in data.scans if id(scan) in known)
+        return super().train(replace(data, labels=labels, scans=scans), progress)
