@@ -16,7 +16,7 @@ from floortrace.backups.nightly import back_up_if_due
 from floortrace.flows.review import review_if_due
 from floortrace.status import measure_disk
 from jobs import leases, queue
-from localization.training import retrain_if_changed
+from localization.retraining import retrain_if_changed, score_if_untested
 
 log = logging.getLogger(__name__)
 

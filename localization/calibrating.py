@@ -21,7 +21,10 @@ from localization.training import refusing
 from localization.training_data import training_data
 
 MOST_READINGS = 200_000
-FIELDS = {"distance_m": ("distance", "metres", "meters", "range"), "rssi": ("rssi_dbm", "rss", "signal", "dbm")}
+FIELDS = {
+    "distance_m": ("distance", "metres", "meters", "range"),
+    "rssi": ("rssi_dbm", "rss", "signal", "dbm"),
+}
 Pairs = list[tuple[float, float]]
 
 
@@ -49,11 +52,15 @@ def read_pairs(source: Path | bytes, name: str = "") -> tuple[Pairs, int]:
     return pairs, rows - len(pairs)
 
 
-def measured_pairs(subject: Subject, anchor: Anchor, distance_m: float, start: datetime, end: datetime) -> Pairs:
+def measured_pairs(
+    subject: Subject, anchor: Anchor, distance_m: float, start: datetime, end: datetime
+) -> Pairs:
     readings = evidence.readings_in(subject.facility, [Span(subject.pk, to_ms(start), to_ms(end))])
     rssi = readings["rssi"][readings["anchor"] == anchor.pk]
     if not len(rssi):
-        raise Refusal(f"There are no readings between {subject} and {anchor} in that time. Check that both are on.")
+        raise Refusal(
+            f"There are no readings between {subject} and {anchor} in that time. Check that both are on."
+        )
     return [(distance_m, float(each)) for each in rssi]
 
 

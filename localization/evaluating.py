@@ -36,11 +36,17 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
 
 
 def compared(
-    data: TrainingData, recipes: Sequence[Recipe], progress: Progress, split: Protocol = "grouped", folds: int | None = None
+    data: TrainingData,
+    recipes: Sequence[Recipe],
+    progress: Progress,
+    split: Protocol = "grouped",
+    folds: int | None = None,
 ) -> Report:
     """A report with at least one result."""
     with refusing():
-        report = compare(data, list({recipe.name: recipe for recipe in recipes}.values()), split, folds, progress)
+        report = compare(
+            data, list({recipe.name: recipe for recipe in recipes}.values()), split, folds, progress
+        )
     if not report["results"]:
         raise Refusal(" ".join(f"{each['name']}: {each['lacks']}" for each in report["unsuitable"][:3]))
     return report
@@ -60,8 +66,12 @@ def evaluate(
     return keep(facility, Evaluation.Kind.COMPARE, report)
 
 
-def comparison_job(facility: Facility, progress: Progress, recipes: list[dict[str, Any]], **how: Any) -> dict[str, int]:
-    return {"evaluation": evaluate(facility, [Recipe(**each) for each in recipes], progress=progress, **how).pk}
+def comparison_job(
+    facility: Facility, progress: Progress, recipes: list[dict[str, Any]], **how: Any
+) -> dict[str, int]:
+    return {
+        "evaluation": evaluate(facility, [Recipe(**each) for each in recipes], progress=progress, **how).pk
+    }
 
 
 def spri_job(facility: Facility, progress: Progress, settings: dict[str, Any]) -> dict[str, int]:

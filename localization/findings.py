@@ -10,7 +10,11 @@ from localization.engine.evaluation import advice
 from localization.engine.evaluation.ranking import SIGNIFICANT, Result, p_value
 from localization.models.evaluations import Evaluation
 
-METRES = {"mean_m": ("Mean error, m", ".2f"), "median_m": ("Median, m", ".2f"), "p90_m": ("9 in 10, m", ".2f")}
+METRES = {
+    "mean_m": ("Mean error, m", ".2f"),
+    "median_m": ("Median, m", ".2f"),
+    "p90_m": ("9 in 10, m", ".2f"),
+}
 AREAS = {
     "accuracy": ("Accuracy", ".3f"),
     "precision": ("Precision", ".3f"),
@@ -40,7 +44,9 @@ class Findings:
         self.verdict = advice.verdict(self.result, self.headline)
         self.how_tested = advice.how_tested(self.report)
         figures = METRES | AREAS if self.headline == "mean_m" else AREAS | {"mean_m": METRES["mean_m"]}
-        self._figures = {key: how for key, how in figures.items() if any(key in each["scores"] for each in results)}
+        self._figures = {
+            key: how for key, how in figures.items() if any(key in each["scores"] for each in results)
+        }
         self.columns = [label for label, _ in self._figures.values()]
 
     @cached_property

@@ -57,9 +57,14 @@ def _is_outdated(active: TrainedModel, trained: TrainedModel) -> bool:
     )
 
 
-def _scores_worse(trained: TrainedModel, active: TrainedModel, data: TrainingData, progress: Progress) -> bool:
+def _scores_worse(
+    trained: TrainedModel, active: TrainedModel, data: TrainingData, progress: Progress
+) -> bool:
     """New labels can also lower a score by being harder, so the old labels are then tried on the same test."""
-    labels, scans = data.labels[: active.trained_on.get("labels", 0)], data.scans[: active.trained_on.get("scans", 0)]
+    labels, scans = (
+        data.labels[: active.trained_on.get("labels", 0)],
+        data.scans[: active.trained_on.get("scans", 0)],
+    )
     has_more = len(labels) + len(scans) < len(data.labels) + len(data.scans)
     if not active.scores and (active.tested or not has_more or not (labels or scans)):
         return False
@@ -74,18 +79,27 @@ def _scores_worse(trained: TrainedModel, active: TrainedModel, data: TrainingDat
         return comparable
     before = Before(active.method, active.sampler, active.settings, labels, scans)
     results = compare(data, [before], progress=part_of(progress, 0.5, 1))["results"]
-    return bool(results) and gain(new, merit(results[0], headline), headline) < (CLEAR_GAIN if comparable else -NOISE)
+    return bool(results) and gain(new, merit(results[0], headline), headline) < (
+        CLEAR_GAIN if comparable else -NOISE
+    )
 
 
 def score_if_untested(facility: Facility) -> None:
     """Testing takes several times as long as training, so a model is put to use first and tested after."""
     active = active_model(facility)
-    if not active or active.tested or timezone.now() - (active.activated_at or active.created_at) < QUIET_BEFORE_TESTING:
+    if (
+        not active
+        or active.tested
+        or timezone.now() - (active.activated_at or active.created_at) < QUIET_BEFORE_TESTING
+    ):
         return
     if facility.changed_at and facility.changed_at > active.created_at:
         return  # the labels are no longer those that it was trained on
     jobs = queue.jobs_of(facility, score_job)
-    if not jobs.filter(arguments={"model": active.pk}).exists() and not jobs.filter(state__in=Job.OPEN).exists():
+    if (
+        not jobs.filter(arguments={"model": active.pk}).exists()
+        and not jobs.filter(state__in=Job.OPEN).exists()
+    ):
         queue.start(facility, score_job, "Testing the model", routine=True, model=active.pk)
 
 

@@ -59,7 +59,12 @@ def train_on(
     with refusing():
         model = recipe.train(data, progress)
     layout = data.layout
-    counts = {"readings": data.readings, "labels": data.labels, "scans": data.scans, "anchors": layout.anchors}
+    counts = {
+        "readings": data.readings,
+        "labels": data.labels,
+        "scans": data.scans,
+        "anchors": layout.anchors,
+    }
     trained = TrainedModel.objects.create(
         facility=facility,
         method=recipe.method,
@@ -82,7 +87,9 @@ def _in_force(facility: Facility) -> list[int]:
 def _forget_old_models(facility: Facility) -> None:
     """Those that are in force, or that made positions which are still kept, stay."""
     old = list(facility.trained_models.values_list("pk", flat=True)[MODELS_KEPT:])
-    unused = facility.trained_models.filter(~Exists(PositionBlock.objects.filter(model=OuterRef("pk"))), pk__in=old)
+    unused = facility.trained_models.filter(
+        ~Exists(PositionBlock.objects.filter(model=OuterRef("pk"))), pk__in=old
+    )
     for trained in unused.exclude(pk__in=_in_force(facility)):
         discard(trained)
 
@@ -109,7 +116,12 @@ def active_model(facility: Facility) -> TrainedModel | None:
 
 def previous_model(facility: Facility) -> TrainedModel | None:
     """The one that was active before the present one."""
-    return facility.trained_models.filter(active=False).exclude(activated_at=None).order_by("activated_at").last()
+    return (
+        facility.trained_models.filter(active=False)
+        .exclude(activated_at=None)
+        .order_by("activated_at")
+        .last()
+    )
 
 
 def required_model(facility: Facility) -> TrainedModel:

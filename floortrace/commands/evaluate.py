@@ -20,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--sampler", action="append", default=[], help="each is tried with each classifier")
     add_settings(parser)
     parser.add_argument("--folds", type=int, choices=range(2, MOST_FOLDS + 1), metavar=f"2..{MOST_FOLDS}")
-    parser.add_argument("--shuffled", action="store_true", help="the retail paper's 10-fold, which is optimistic")
+    parser.add_argument(
+        "--shuffled", action="store_true", help="the retail paper's 10-fold, which is optimistic"
+    )
     parser.add_argument("--json", action="store_true", help="print the whole report")
 
 
@@ -46,7 +48,10 @@ def run(args: Namespace) -> None:
         print(json.dumps(evaluation.report | {"area_names": area_names(facility)}))
         return
     findings = Findings(evaluation)
-    rows = [["Method", *findings.columns], *([row["name"], *map(_cell, row["cells"])] for row in findings.rows)]
+    rows = [
+        ["Method", *findings.columns],
+        *([row["name"], *map(_cell, row["cells"])] for row in findings.rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

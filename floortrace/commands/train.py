@@ -17,14 +17,20 @@ from localization.training_data import training_data
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the facility")
     parser.add_argument("--method", default=DEFAULT_METHOD, help="one that `floortrace methods` lists")
-    parser.add_argument("--sampler", default="none", help="for a classifier; see `floortrace methods --samplers`")
+    parser.add_argument(
+        "--sampler", default="none", help="for a classifier; see `floortrace methods --samplers`"
+    )
     add_settings(parser)
-    parser.add_argument("--test", action="store_true", help="score it now; otherwise the server does so later")
+    parser.add_argument(
+        "--test", action="store_true", help="score it now; otherwise the server does so later"
+    )
 
 
 def add_settings(parser: ArgumentParser) -> None:
     example = "a setting of the method, such as preset=nursing-paper, window_s=10 or filter=true"
-    parser.add_argument("--set", action="append", default=[], type=_setting, metavar="NAME=VALUE", help=example)
+    parser.add_argument(
+        "--set", action="append", default=[], type=_setting, metavar="NAME=VALUE", help=example
+    )
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -32,7 +32,9 @@ class Recipe:
         if kind := _paper_method(self.method):
             kind.settings_for(self.options)
         elif self.sampler != "none" or self.settings:
-            raise Unsuitable("The tracker takes no sampler or settings. Samplers are for classifiers, such as forest.")
+            raise Unsuitable(
+                "The tracker takes no sampler or settings. Samplers are for classifiers, such as forest."
+            )
 
     def train(self, data: TrainingData, progress: Progress = no_progress) -> Model:
         return model_class(self.method).train(data, self.options, progress)

@@ -23,6 +23,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Evaluation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('improve', 'Improve accuracy'), ('compare', 'Comparison'), ('score', 'Test of one model'), ('spri', 'Samplers'), ('calibration', 'Calibration')], max_length=12)),
+                ('report', models.JSONField()),
+                ('outcome', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='evaluations', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='RangingSet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('pairs', models.JSONField()),
+                ('count', models.IntegerField()),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='ranging_sets', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Scan',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -49,10 +77,14 @@ class Migration(migrations.Migration):
                 ('file', models.FileField(upload_to='models')),
                 ('trained_on', models.JSONField(default=dict)),
                 ('scores', models.JSONField(default=dict)),
+                ('tested', models.BooleanField(default=False)),
+                ('held_back', models.BooleanField(default=False)),
+                ('knows', models.JSONField(default=dict)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('layout_from', models.DateTimeField(null=True)),
                 ('active', models.BooleanField(default=False)),
                 ('activated_at', models.DateTimeField(null=True)),
+                ('evaluation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='trained_models', to='localization.evaluation')),
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='trained_models', to='facilities.facility')),
             ],
             options={

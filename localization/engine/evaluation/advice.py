@@ -58,7 +58,9 @@ def advice(result: Result, headline: str, names: Mapping[int, str], rooms: Seque
         return [*_unanswered(result), *_far_off(result, areas, names)]
     confused = list(_confusions(result, areas, names))[:MOST_OF_A_KIND]
     told = {area for each in confused for area in each.areas}
-    weak = sorted((a for a in areas if a not in told and areas[a]["f1"] < WEAK_F1), key=lambda a: areas[a]["f1"])
+    weak = sorted(
+        (a for a in areas if a not in told and areas[a]["f1"] < WEAK_F1), key=lambda a: areas[a]["f1"]
+    )
     thin = [a for a in areas if a not in told and a not in weak and areas[a]["seconds"] < THIN_S]
     unseen = [room for room in rooms if room not in areas]
     listed = [
@@ -66,7 +68,9 @@ def advice(result: Result, headline: str, names: Mapping[int, str], rooms: Seque
         (thin, "Too little data to judge: {}.", "Survey each for two more minutes."),
         (unseen, "Never surveyed, so not tested: {}.", "Survey each for two minutes."),
     ]
-    others = [Advice(text.format(_listed(ids, names)), action, tuple(ids)) for ids, text, action in listed if ids]
+    others = [
+        Advice(text.format(_listed(ids, names)), action, tuple(ids)) for ids, text, action in listed if ids
+    ]
     return [*_unanswered(result), *confused, *others]
 
 
@@ -76,7 +80,9 @@ def _listed(ids: Sequence[int], names: Mapping[int, str]) -> str:
 
 def _unanswered(result: Result) -> Iterator[Advice]:
     if (missing := 1 - result["scores"]["coverage"]) > 0.05:
-        yield Advice(f"It gave no answer {missing:.0%} of the time.", "Place the remaining beacons on the plan.")
+        yield Advice(
+            f"It gave no answer {missing:.0%} of the time.", "Place the remaining beacons on the plan."
+        )
 
 
 def _confusions(result: Result, areas: Mapping[int, Result], names: Mapping[int, str]) -> Iterator[Advice]:

@@ -28,7 +28,9 @@ def study_ranging(pairs: Floats, progress: Progress = no_progress) -> dict[str, 
     shown = (pairs[:, 1].min() <= RSSI_GRID) & (pairs[:, 1].max() >= RSSI_GRID)
     every = slice(None, None, len(distances_m) // MOST_DISTANCES_SHOWN + 1)
     results = []
-    for index, (test, masks) in enumerate({"new-distances": _by_distance, "same-distances": _by_half}.items()):
+    for index, (test, masks) in enumerate(
+        {"new-distances": _by_distance, "same-distances": _by_half}.items()
+    ):
         progress(0.1 + 0.45 * index, "Fitting and testing the curves")
         results += [{"test": test} | row for row in _tested(pairs, masks(pairs))]
     return {
@@ -54,7 +56,9 @@ def _by_distance(pairs: Floats) -> Masks:
 
 def _by_half(pairs: Floats) -> Masks:
     """Like the paper's test, whose distances were nearly those that it had learnt."""
-    _, starts, which, counts = np.unique(pairs[:, 0], return_index=True, return_inverse=True, return_counts=True)
+    _, starts, which, counts = np.unique(
+        pairs[:, 0], return_index=True, return_inverse=True, return_counts=True
+    )
     later = np.arange(len(pairs)) - starts[which] >= counts[which] / 2
     return iter([later, ~later])
 
@@ -90,5 +94,8 @@ def _tested(pairs: Floats, masks: Masks) -> Iterator[dict[str, Any]]:
             "sd_m": float(errors_m.std()),
             "within_1_m": float((abs(errors_m) < 1).mean()),
             "error_percentiles_m": percentiles(abs(errors_m)),
-            "histogram": {"from_m": edges[:-1].tolist(), "share": (np.histogram(abs(errors_m), edges)[0] / len(errors_m)).tolist()},
+            "histogram": {
+                "from_m": edges[:-1].tolist(),
+                "share": (np.histogram(abs(errors_m), edges)[0] / len(errors_m)).tolist(),
+            },
         }

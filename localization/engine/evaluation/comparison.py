@@ -70,12 +70,15 @@ def _run(split: Split, recipes: Sequence[Recipe], cards: list[Scorecard], progre
             outcome["cpu_s"] += process_time() - started
     if number < 0:
         raise Unsuitable(TOO_FEW)
-    return [each if "lacks" in each else each | card.report() for each, card in zip(outcomes, cards, strict=True)]
+    return [
+        each if "lacks" in each else each | card.report() for each, card in zip(outcomes, cards, strict=True)
+    ]
 
 
 def _t_tests(results: list[Report], figure: str) -> list[Report]:
     return [
         {"better": first["name"], "worse": second["name"], "figure": figure, "p": p_value}
         for first, second in combinations(results, 2)
-        if (p_value := paired_p_value(first["folds"].get(figure, []), second["folds"].get(figure, []))) is not None
+        if (p_value := paired_p_value(first["folds"].get(figure, []), second["folds"].get(figure, [])))
+        is not None
     ]

@@ -41,7 +41,9 @@ def rooms_of(data: TrainingData, given: Settings) -> list[dict[str, Any]]:
             "examples": counts[room],
             "short": room in sizes,
             "added": sizes[room] - counts[room] if sampler.donors_.get(room) else 0,
-            "donors": [{"area": areas[d], "distance": gap} for d, gap in sampler.donors_.get(room, {}).items()],
+            "donors": [
+                {"area": areas[d], "distance": gap} for d, gap in sampler.donors_.get(room, {}).items()
+            ],
             "signals": _signals(examples, room, columns),
         }
         for room, columns in (sampler.slots or {}).items()

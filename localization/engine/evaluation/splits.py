@@ -38,7 +38,9 @@ class Split:
         if protocol == "shuffled":
             data = as_scans(data)
             labels: list[tuple[Label, Group]] = []
-            scans: list[tuple[Scan, Group]] = [(scan, ("windows", index)) for index, scan in enumerate(data.scans)]
+            scans: list[tuple[Scan, Group]] = [
+                (scan, ("windows", index)) for index, scan in enumerate(data.scans)
+            ]
         else:
             data = _without_unheard_labels(data)
             labels, scans = grouped_labels(data, folds), grouped_scans(data.scans, folds)
@@ -73,7 +75,9 @@ class Split:
 def latest_rows(rows: np.ndarray, truth: Truth) -> np.ndarray:
     """For each second of truth, its subject's latest row of the last minute, or `NONE`. Both are sorted."""
     subjects = np.union1d(rows["subject"], truth["subject"])
-    have, want = ((np.searchsorted(subjects, each["subject"]) << 36) + each["time_s"] for each in (rows, truth))
+    have, want = (
+        (np.searchsorted(subjects, each["subject"]) << 36) + each["time_s"] for each in (rows, truth)
+    )
     latest = np.searchsorted(have, want, side="right") - 1
     return np.where((latest >= 0) & (want - np.append(have, 0)[latest] <= FRESH_S), latest, NONE)
 
@@ -107,7 +111,9 @@ def _deal(members: list[tuple[int, Group]], folds: int) -> dict[Group, int]:
     """Groups shuffled, sorted by area and dealt in turn, so that each area is spread over the folds."""
     area_of = {group: area for area, group in reversed(members)}
     groups = list(area_of)
-    order = sorted(np.random.default_rng(0).permutation(len(groups)), key=lambda index: area_of[groups[index]])
+    order = sorted(
+        np.random.default_rng(0).permutation(len(groups)), key=lambda index: area_of[groups[index]]
+    )
     return {groups[index]: turn % folds for turn, index in enumerate(order)}
 
 
@@ -129,7 +135,11 @@ def as_scans(data: TrainingData) -> TrainingData:
     labelled = _under(truth, data.readings)
     signals = Signals(data.readings[labelled], np.unique(data.readings["anchor"]))
     truth = truth[truth["time_s"] % length_s == length_s // 2]
-    means = (row for chunk in Windows.centred(signals, truth["subject"], truth["time_s"], length_s).chunks() for row in chunk.mean())
+    means = (
+        row
+        for chunk in Windows.centred(signals, truth["subject"], truth["time_s"], length_s).chunks()
+        for row in chunk.mean()
+    )
     scans = [
         Scan(dict(zip(signals.anchors[heard].tolist(), mean[heard].tolist(), strict=True)), *place)
         for mean, place in zip(means, truth[["floor", "area", "x_m", "y_m"]].tolist(), strict=True)
