@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from beacons.decoders.sensor_logger import _transmitter as transmitter_of
-from beacons.decoders.sensor_logger import _Values as Values
+from beacons.decoders.sensor_logger import Values, transmitter_of
 from beacons.tables.columns import match_columns
 from beacons.tables.layouts import IsAnchor
 from beacons.tables.table import Table
