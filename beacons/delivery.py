@@ -1,7 +1,6 @@
 """From what devices said to readings for the pipeline: each radio by the id that the facility knows."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,12 +10,11 @@ from beacons.health.clocks import Clocks
 from beacons.health.tally import Tally
 from beacons.health.watch import watch
 from beacons.heard import Heard, Row
-from beacons.identity import device_key
+from beacons.identity import key_of
 from beacons.pipeline import Admission, find_moving
 
 _MOST_ADDRESSES = 20_000
 
-_key = lru_cache(maxsize=20_000)(device_key)
 
 # Only the intake's thread uses these two.
 _clocks = Clocks()
@@ -35,7 +33,7 @@ class _Radios:
         self._facility = directory.facility.pk
         transmitters = {sighting.transmitter for message in messages for sighting in message.sightings}
         spellings = chain(*(message.receivers for message in messages), *map(self._ids, transmitters))
-        keys = list({_key(spelling) for spelling in spellings})
+        keys = list({key_of(spelling) for spelling in spellings})
         found = {True: directory.find(keys, fixed=True), False: find_moving(directory, keys, admission)}
         self._devices = {
             (key, fixed): known.device
@@ -47,7 +45,7 @@ class _Radios:
             self._learn_address(transmitter)
 
     def device(self, spelling: str, fixed: bool) -> int | None:
-        return self._devices.get((_key(spelling), fixed))
+        return self._devices.get((key_of(spelling), fixed))
 
     def identify(self, transmitter: Transmitter, fixed: bool) -> tuple[str, int | None]:
         """The id to go by, and its device."""
@@ -59,13 +57,13 @@ class _Radios:
     def _ids(self, transmitter: Transmitter) -> tuple[str, ...]:
         """A frame with no beacon id, such as the one with the battery level, is joined by its address."""
         if not transmitter.beacon_id and (
-            joined := _beacon_at.get((self._facility, _key(transmitter.address)))
+            joined := _beacon_at.get((self._facility, key_of(transmitter.address)))
         ):
             return transmitter.address, joined
         return transmitter.ids
 
     def _learn_address(self, transmitter: Transmitter) -> None:
-        beacon, address = _key(transmitter.beacon_id), _key(transmitter.address)
+        beacon, address = key_of(transmitter.beacon_id), key_of(transmitter.address)
         if address and (self.device(beacon, True) or self.device(beacon, False)):
             if len(_beacon_at) > _MOST_ADDRESSES:
                 _beacon_at.clear()
@@ -95,7 +93,7 @@ class Delivery:
                 sender = (
                     directory.facility.pk,
                     self.admission.token,
-                    _key(min(message.receivers, default="")),
+                    key_of(min(message.receivers, default="")),
                 )
                 error_ms = _clocks.error_ms(sender, message, arrived_ms)
                 self._note_receivers(message, arrived_ms, error_ms, radios, trusted)

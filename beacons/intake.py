@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from django.db import connection, transaction
 
 from beacons import packing, store
+from beacons.delivery import Delivery
 from beacons.directory import Directory
+from beacons.health.watch import watch
 from beacons.heard import Heard
 from beacons.pipeline import Admission, Admitted, admit
 from facilities.errors import Refusal
@@ -26,7 +28,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Push:
     facility: Facility
-    heard: Heard
+    heard: Heard | Delivery
     admission: Admission
     outcome: Future[Admitted] = field(default_factory=Future)
 
@@ -42,7 +44,7 @@ class Intake:
         self._closing = False
         self._directories: dict[int, tuple[Directory, float]] = {}
 
-    def submit(self, facility: Facility, heard: Heard, admission: Admission) -> Future[Admitted]:
+    def submit(self, facility: Facility, heard: Heard | Delivery, admission: Admission) -> Future[Admitted]:
         """The future is done once the readings are committed, or fails with a `Refusal`."""
         push = _Push(facility, heard, admission)
         with self._arrival:
@@ -65,6 +67,7 @@ class Intake:
         if self._thread:
             self._thread.join()
         self._thread, self._closing, self._directories = None, False, {}
+        watch.close()
 
     def _write_forever(self) -> None:
         while pushes := self._next():
@@ -87,7 +90,7 @@ class Intake:
         return pushes
 
     def _write(self, pushes: list[_Push]) -> None:
-        admitted = [admit(self._directory(push.facility), push.heard, push.admission) for push in pushes]
+        admitted = [self._admit(push) for push in pushes]
         readings = defaultdict(list)
         for push, taken in zip(pushes, admitted, strict=True):
             readings[push.facility].append(taken.readings)
@@ -95,7 +98,16 @@ class Intake:
             for facility, parts in readings.items():
                 store.add(facility, packing.join(parts, store.STORED))
         for push, taken in zip(pushes, admitted, strict=True):
+            watch.note_stored(push.facility, push.admission, taken)
             push.outcome.set_result(taken)
+
+    def _admit(self, push: _Push) -> Admitted:
+        directory = self._directory(push.facility)
+        heard = push.heard if isinstance(push.heard, Heard) else push.heard.heard(directory)
+        admitted = admit(directory, heard, push.admission)
+        if len(admitted.readings) < len(heard):
+            watch.note_dropped(directory, heard, push.admission, admitted, raw=heard is push.heard)
+        return admitted
 
     def _directory(self, facility: Facility) -> Directory:
         now = time.monotonic()

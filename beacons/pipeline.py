@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from beacons import limits
 from beacons.clock import now_ms
 from beacons.directory import Directory, Known, visitor_key
 from beacons.heard import Heard, Ids
-from beacons.identity import MAX_ID_LENGTH, device_key
+from beacons.identity import MAX_ID_LENGTH, key_of
 from beacons.models.radios import Subject, usual_kind
 from beacons.models.tokens import Token
 from beacons.packing import Table
@@ -18,8 +18,6 @@ from beacons.store import STORED
 
 EARLIEST_MS = 946_684_800_000  # the year 2000: a device with no clock counts from 1970
 MOST_AHEAD_MS = 120_000
-
-_key = lru_cache(maxsize=20_000)(device_key)
 
 
 class Drop(IntEnum):
@@ -33,6 +31,7 @@ class Drop(IntEnum):
     UNKNOWN_SUBJECT = auto()
     NOT_ALLOWED = auto()
     ERASED = auto()
+    TOO_MANY_SUBJECTS = auto()
 
 
 EXPLANATIONS = {
@@ -44,6 +43,7 @@ EXPLANATIONS = {
     "unknown_subject": "the tag or phone is not one of this facility's",
     "not_allowed": "the token belongs to another subject",
     "erased": "this person's data was erased",
+    "too_many_subjects": f"the token has made {limits.NEW_SUBJECTS_AN_HOUR:,} new subjects within an hour",
 }
 
 
@@ -56,12 +56,19 @@ class Admission:
     hash_visitors: bool = True
     visitors_only: bool = False
     subject: int | None = None  # may write this subject's devices only
+    device: int | None = None  # may write this device only, if it has no `subject`
+    token: int | None = None
 
     @classmethod
     def of_token(cls, token: Token) -> "Admission":
-        if token.subject_id:
-            return cls(new_subjects=False, subject=token.subject_id)
-        return cls(visitors_only=token.role == Token.Role.APP)
+        if token.subject_id or token.device_id:
+            return cls(new_subjects=False, subject=token.subject_id, device=token.device_id, token=token.pk)
+        return cls(visitors_only=token.role == Token.Role.APP, token=token.pk)
+
+    def forbids(self, known: Known | None) -> bool:
+        if self.subject:
+            return not known or known.subject != self.subject
+        return not known or known.device != self.device
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Admitted:
 
 
 def _keys(ids: Ids) -> list[str]:
-    return [_key(name) if len(name) <= 2 * MAX_ID_LENGTH else "" for name in ids.names]
+    return [key_of(name) for name in ids.names]
 
 
 def _implausible(heard: Heard, moving: list[str], fixed: list[str]) -> NDArray[np.uint8]:
@@ -132,10 +139,13 @@ def _moving_devices(
 ) -> list[Known | None]:
     found = find_moving(directory, keys, admission)
     if admission.new_subjects and (new := _strangers(ids, found, drops)):
+        new = limits.allowed_subjects(admission.token, new)
         if _hashes(directory, admission):
-            new = [visitor_key(directory.facility, _key(code)) for code in new]
-        directory.enrol(new, _kind(directory, admission))
-        return find_moving(directory, keys, admission)
+            new = [visitor_key(directory.facility, key_of(code)) for code in new]
+        if new:
+            directory.enrol(new, _kind(directory, admission))
+        found = find_moving(directory, keys, admission)
+        _drop(drops, ids, [not known for known in found], Drop.TOO_MANY_SUBJECTS)
     return found
 
 
@@ -151,9 +161,8 @@ def admit(directory: Directory, heard: Heard, admission: Admission) -> Admitted:
     fixed = _fixed_devices(directory, heard.fixed, fixed_keys, admission, drops)
     _drop(drops, heard.fixed, [not known for known in fixed], Drop.UNKNOWN_ANCHOR)
     moving = _moving_devices(directory, heard.moving, moving_keys, admission, drops)
-    if admission.subject:
-        others = [not known or known.subject != admission.subject for known in moving]
-        _drop(drops, heard.moving, others, Drop.NOT_ALLOWED)
+    if admission.subject or admission.device:
+        _drop(drops, heard.moving, [admission.forbids(known) for known in moving], Drop.NOT_ALLOWED)
     _drop(drops, heard.moving, [not known for known in moving], Drop.UNKNOWN_SUBJECT)
     if any(erased_ms := [known.erased_ms if known else 0 for known in moving]):
         drops[(heard.time_ms <= np.array(erased_ms)[heard.moving.index]) & (drops == 0)] = Drop.ERASED

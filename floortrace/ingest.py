@@ -10,7 +10,7 @@ import msgspec
 from beacons import limits
 from beacons.clock import now_ms
 from beacons.decoders.message import MALFORMED, Message, Packet, read_json
-from beacons.decoders.registry import FIND3_PASSIVE, HTTP_FORMATS, Format
+from beacons.decoders.registry import FIND3_PASSIVE, HTTP_FORMATS, MAX_MESSAGE_BYTES, Format
 from beacons.decoders.replies import Counts, Reply
 from beacons.delivery import Arrival, Delivery, as_heard_by
 from beacons.health.watch import watch
@@ -19,7 +19,7 @@ from beacons.models.tokens import Token
 from beacons.pipeline import Admission
 from facilities.errors import Refusal
 from floortrace.flows.learning import learn
-from floortrace.push import Answer, Handler, Request, token_of
+from floortrace.push import Answer, Handler, Request, counting_refusals, token_of
 from floortrace.threads import in_thread
 
 _PATH = re.compile(r"/ingest/([^/]+)/([^/]+)/*(.*?)/?")
@@ -68,19 +68,17 @@ async def _at_root(wire_format: Format, request: Request) -> Answer:
 
 
 async def _push(wire_format: Format, secret: str, request: Request, body: bytes | None = None) -> Answer:
-    token = None
     try:
         token = await _token(secret)
         if request.method != "POST":
             raise Refusal("This address is right. Give it to the device, which sends to it with POST.", 405)
-        limits.check_rate(token)
-        packet = Packet(body or await request.body(), zone=token.facility.zone)
-        reply = wire_format.replies.taken(await _store(token, wire_format.decode(packet)))
+        with counting_refusals(token):
+            limits.check_rate(token)
+            packet = Packet(body or await request.body(MAX_MESSAGE_BYTES), zone=token.facility.zone)
+            counts = await _store(token, wire_format.decode(packet))
     except Refusal as refusal:
-        if token and refusal.status != 405:
-            watch.refused(token.facility, token.pk, str(refusal))
-        reply = wire_format.replies.refused(refusal)
-    return _answer(reply)
+        return _answer(wire_format.replies.refused(refusal))
+    return _answer(wire_format.replies.taken(counts))
 
 
 async def _token(secret: str) -> Token:

@@ -7,14 +7,17 @@ body before anyone had checked the token.
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from django.db import Error as DatabaseFault
 
+from beacons import limits
 from beacons.decoders import native
+from beacons.health.watch import watch
 from beacons.heard import Heard
 from beacons.identity import device_key
 from beacons.intake import intake
@@ -38,6 +41,7 @@ class Answer:
     body: bytes
     status: int = 200
     content_type: bytes = b"application/json"
+    headers: tuple[tuple[bytes, bytes], ...] = ()
 
 
 def json_answer(content: Any, status: int = 200) -> Answer:
@@ -52,9 +56,9 @@ class Request:
     def header(self, name: bytes) -> str:
         return self._headers.get(name, b"").decode("latin-1")
 
-    async def body(self) -> bytes:
-        too_large = Refusal(f"A body may be at most {MOST_BODY_BYTES // 2**20} MiB.", 413)
-        if int(self.header(b"content-length") or 0) > MOST_BODY_BYTES:
+    async def body(self, most: int = MOST_BODY_BYTES) -> bytes:
+        too_large = Refusal(f"A body may be at most {most // 1024:,} KiB.", 413)
+        if int(self.header(b"content-length") or 0) > most:
             raise too_large
         body, more = bytearray(), True
         async with asyncio.timeout(_BODY_TIMEOUT_S):
@@ -64,7 +68,7 @@ class Request:
                     raise Refusal("The body was cut short.")
                 body += message.get("body", b"")
                 more = message.get("more_body", False)
-                if len(body) > MOST_BODY_BYTES:
+                if len(body) > most:
                     raise too_large
         return bytes(body)
 
@@ -84,11 +88,23 @@ async def token_of(secret: str) -> Token:
     return token
 
 
+@contextmanager
+def counting_refusals(token: Token) -> Iterator[None]:
+    """A device seldom shows why it was refused, so the health page does."""
+    try:
+        yield
+    except Refusal as refusal:
+        watch.refused(token.facility, token.pk, str(refusal))
+        raise
+
+
 async def _take(request: Request) -> tuple[Token, Heard]:
     token = await token_of(bearer_secret(request.header(b"authorization")))
     if request.method != "POST":
         raise Refusal("Send readings with POST.", 405)
-    return token, native.decode(await request.body(), token.facility.zone)
+    with counting_refusals(token):
+        limits.check_rate(token)
+        return token, native.decode(await request.body(), token.facility.zone)
 
 
 async def _store(token: Token, heard: Heard) -> Admitted:
@@ -141,6 +157,6 @@ _EXTRA_HEADERS = {
 async def respond(handler: Handler, scope: dict[str, Any], receive: Any, send: Any) -> None:
     answer = await _answer(handler, Request(scope, receive))
     headers = [(b"content-type", answer.content_type), (b"content-length", b"%d" % len(answer.body))]
-    headers += _EXTRA_HEADERS.get(answer.status, [])
+    headers += [*answer.headers, *_EXTRA_HEADERS.get(answer.status, [])]
     await send({"type": "http.response.start", "status": answer.status, "headers": headers})
     await send({"type": "http.response.body", "body": answer.body})

@@ -20,7 +20,7 @@ from beacons.directory import Directory
 from beacons.health import ledger
 from beacons.health.tally import MOST_STRANGERS, Tally
 from beacons.heard import Heard, Ids
-from beacons.identity import device_key
+from beacons.identity import key_of
 from beacons.packing import Table
 from beacons.pipeline import EXPLANATIONS, Admission, Admitted, Drop, find_moving
 from beacons.store import STORED
@@ -67,34 +67,36 @@ class Watch:
         with self._lock:
             yield self._pending_of(facility).tally
 
-    def note(
-        self, directory: Directory, heard: Heard, admission: Admission, admitted: Admitted, raw: bool
-    ) -> None:
-        """Count a push that was stored. `raw` says that no decoder has listed its unknown radios."""
-        now, dropped = now_ms(), admitted.dropped
-        ahead = _clocks_ahead(directory, heard, admission, admitted, now) if "future_time" in dropped else []
+    def note_stored(self, facility: Facility, admission: Admission, admitted: Admitted) -> None:
+        now, count = now_ms(), len(admitted.readings)
         with self._lock:
-            pending = self._pending_of(directory.facility)
-            tally = pending.tally
-            tally.message(now)
+            pending = self._pending_of(facility)
+            pending.tally.message(now)
             if admission.token:
-                use = tally.tokens[admission.token]
-                use.stored |= len(admitted.readings) > 0
-                use.problem = REASONS[max(dropped, key=dropped.__getitem__)] if dropped else use.problem
-            if dropped:
-                tally.drops.update(dropped)
-                for device, ahead_ms in ahead:
-                    tally.devices[device].tell_time(ahead_ms)
-                if raw and "unknown_anchor" in dropped and not admission.visitors_only:
-                    for name, rssi in _greatest(
-                        heard.fixed, heard.rssi, admitted.drops == Drop.UNKNOWN_ANCHOR
-                    ):
-                        tally.meet(Transmitter(name), True, rssi)
-            pending.readings.append(admitted.readings)
-            pending.arrivals.append(now)
-            pending.uncounted += len(admitted.readings)
+                pending.tally.tokens[admission.token].stored |= count > 0
+            if count:
+                pending.readings.append(admitted.readings)
+                pending.arrivals.append(now)
+                pending.uncounted += count
             if pending.uncounted > _MOST_UNCOUNTED:
                 pending.counted()
+
+    def note_dropped(
+        self, directory: Directory, heard: Heard, admission: Admission, admitted: Admitted, raw: bool
+    ) -> None:
+        """`raw` says that no `Delivery` has listed the unknown radios, with all that it knows of them."""
+        dropped = admitted.dropped
+        ahead = _clocks_ahead(directory, heard, admission, admitted) if "future_time" in dropped else []
+        with self.tally(directory.facility) as tally:
+            tally.drops.update(dropped)
+            if admission.token:
+                reason = REASONS[max(dropped, key=dropped.__getitem__)]
+                tally.tokens[admission.token].problem = f"Readings were dropped: {reason}."
+            for device, ahead_ms in ahead:
+                tally.devices[device].tell_time(ahead_ms)
+            if raw and "unknown_anchor" in dropped and not admission.visitors_only:
+                for name, rssi in _greatest(heard.fixed, heard.rssi, admitted.drops == Drop.UNKNOWN_ANCHOR):
+                    tally.meet(Transmitter(name), True, rssi)
 
     def refused(
         self, facility: Facility, token: int | None, why: str, reason: str = "refused_message"
@@ -150,11 +152,13 @@ def _greatest(ids: Ids, values: np.ndarray, rows: np.ndarray) -> list[tuple[str,
 
 
 def _clocks_ahead(
-    directory: Directory, heard: Heard, admission: Admission, admitted: Admitted, now: int
+    directory: Directory, heard: Heard, admission: Admission, admitted: Admitted
 ) -> list[tuple[int, float]]:
     newest = _greatest(heard.moving, heard.time_ms, admitted.drops == Drop.FUTURE_TIME)
-    found = find_moving(directory, [device_key(name) for name, _ in newest], admission)
-    return [(known.device, time_ms - now) for known, (_, time_ms) in zip(found, newest, strict=True) if known]
+    found = find_moving(directory, [key_of(name) for name, _ in newest], admission)
+    return [
+        (known.device, time_ms - now_ms()) for known, (_, time_ms) in zip(found, newest, strict=True) if known
+    ]
 
 
 watch = Watch()

@@ -39,7 +39,7 @@ def connection_of(broker: Broker) -> Connection:
 
 
 class BrokerLink:
-    """Follows the broker's settings by itself. The tracker calls `hold` at each tick, and `close` at the end."""
+    """Follows the settings by itself. The tracker calls `hold` at each tick, and `close` at the end."""
 
     def __init__(self, facility: Facility) -> None:
         self._facility = facility

@@ -11,8 +11,8 @@ from beacons.decoders.message import Battery, Packet, Transmitter
 from beacons.decoders.registry import HTTP_FORMATS, MAX_MESSAGE_BYTES, MQTT_FORMATS
 from beacons.identity import device_key
 from facilities.errors import Refusal
-from tests.beacons import device_messages as sent
-from tests.beacons.device_messages import EXAMPLES, decode, encoded
+from tests.support import device_messages as sent
+from tests.support.device_messages import EXAMPLES, decode, encoded
 
 CARRIED = ("find3", "sensor logger", "beacon scanner", "six nearest")
 ADDRESS_ONLY = ("find3", "six nearest")

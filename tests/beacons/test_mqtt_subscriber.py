@@ -1,7 +1,8 @@
 import pytest
 
 from beacons.mqtt.subscriber import Connection, Subscriber
-from tests.beacons.mosquitto import PASSWORD, USER, Mosquitto, eventually, free_port
+from tests.support.mosquitto import PASSWORD, USER, Mosquitto
+from tests.support.programs import eventually, free_port
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from beacons.scanner.outbox import Outbox
 from beacons.scanner.receiver import Receiver
 from beacons.scanner.uplink import Uplink
 from facilities.errors import Refusal
-from tests.beacons.device_messages import APPLE_DATA, BEACON_ID, MAC
+from tests.support.device_messages import APPLE_DATA, BEACON_ID, MAC
 
 EDDYSTONE = "0000feaa-0000-1000-8000-00805f9b34fb"
 IBEACON = (MAC, {0x004C: bytes.fromhex(APPLE_DATA[4:])}, {})

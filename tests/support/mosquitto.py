@@ -1,37 +1,20 @@
 """A real MQTT broker on loopback."""
 
 import getpass
-import os
-import shutil
 import socket
 import subprocess
-import time
 
-import pytest
 from paho.mqtt import publish
 
-PROGRAM = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+from tests.support.programs import eventually, free_port, need
+
 USER, PASSWORD = "floortrace", "broker password"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def eventually(condition, timeout_s=30):
-    deadline = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
 
 
 class Mosquitto:
     def __init__(self, folder):
-        if not (PROGRAM and shutil.which("openssl")):
-            pytest.skip("needs mosquitto and openssl")
+        self.program = need("mosquitto")
+        need("openssl")
         self.folder, self.port, self.tls_port = folder, free_port(), free_port()
         self._run(
             "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
@@ -53,7 +36,7 @@ class Mosquitto:
 
     def start(self):
         self.process = subprocess.Popen(
-            [PROGRAM, "-c", "mosquitto.conf"], cwd=self.folder, stderr=subprocess.DEVNULL
+            [self.program, "-c", "mosquitto.conf"], cwd=self.folder, stderr=subprocess.DEVNULL
         )
         eventually(self._listens)
 
