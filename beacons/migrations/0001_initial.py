@@ -60,7 +60,6 @@ class Migration(migrations.Migration):
                 ('digest', models.CharField(max_length=64, unique=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('revoked_at', models.DateTimeField(blank=True, null=True)),
-                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='facilities.facility')),
             ],
             options={
                 'ordering': ['id'],
@@ -254,6 +253,16 @@ class Migration(migrations.Migration):
                 ('reading_at', models.DateTimeField(null=True)),
                 ('problem', models.CharField(blank=True, max_length=300)),
             ],
+        ),
+        migrations.AddField(
+            model_name='token',
+            name='device',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='beacons.device'),
+        ),
+        migrations.AddField(
+            model_name='token',
+            name='facility',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='facilities.facility'),
         ),
         migrations.AddField(
             model_name='token',

@@ -16,7 +16,7 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     # A token that is bound to a subject writes that subject's readings only.
     subject = models.ForeignKey(Subject, models.CASCADE, null=True, blank=True, related_name="tokens")
-    # A phone's token: whatever id its app gives, what it hears is this device's.
+    # A phone's token: what it hears is this device's, whatever id its app gives.
     device = models.ForeignKey(Device, models.CASCADE, null=True, blank=True, related_name="tokens")
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
