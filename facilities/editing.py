@@ -37,7 +37,7 @@ def _checked_date(facility: Facility, at: datetime) -> datetime:
 
 @contextmanager
 def editing(facility: Facility, at: datetime | None = None, keep_surveys: bool = False) -> Iterator[Edit]:
-    """After a dated change, what was surveyed on its floors before no longer trains, unless `keep_surveys`."""
+    """After a dated change, its floors' earlier surveys no longer train, unless `keep_surveys`."""
     with transaction.atomic():
         facility.refresh_from_db(from_queryset=Facility.objects.select_for_update(no_key=True))
         edit = Edit(facility, at and _checked_date(facility, at))
@@ -63,5 +63,5 @@ def is_referred_to(row: models.Model, but: tuple[str, ...] = ()) -> bool:
 
 
 def has_history(row: models.Model, facility: Facility, but: tuple[str, ...] = ()) -> bool:
-    """A model holds a copy of the layout, so its positions may name whatever was there when it was trained."""
+    """A model holds a copy of the layout, so its positions may name whatever was there at training."""
     return facility.trained_models.exists() or is_referred_to(row, but)

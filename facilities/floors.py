@@ -56,7 +56,7 @@ def _fitted(box: list[float], aspect: float) -> list[float]:
 
 
 def set_plan(floor: Floor, image: PlanImage) -> None:
-    """The image takes the old one's place, so that nothing drawn moves. On a blank floor it sets the shape."""
+    """The image takes the old one's place, so nothing drawn moves. On a blank floor it sets the shape."""
     box = _fitted(floor.image_box, image.aspect)
     if _is_blank(floor) and not (floor.plan and box == floor.image_box):
         floor.width_m = _GUESSED_SIDE_M * min(image.aspect, 1)

@@ -61,7 +61,7 @@ def _read_picture(content: bytes) -> PlanImage:
             raise too_large
         picture.load()
         suffix = "png" if picture.format == "PNG" else "jpg"
-        # Browsers differ over turning images by their EXIF data, and a photograph's may say where it was taken.
+        # EXIF data may turn the image, or say where a photograph was taken.
         if max(picture.size) <= LONGEST_SIDE_PX and not picture.getexif():
             return PlanImage(content, suffix, picture.width / picture.height)
         picture = ImageOps.exif_transpose(picture)

@@ -18,5 +18,5 @@ pages = [
 ]
 menu = [
     MenuItem("Now", 0, "Overview", "facility-home", "layout-dashboard"),
-    MenuItem("Administration", 90, "Settings", "facility-settings", "settings"),
+    MenuItem("Administration", 10, "Settings", "facility-settings", "settings"),
 ]

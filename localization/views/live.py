@@ -1,3 +1,5 @@
+import time
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -11,4 +13,5 @@ from localization.training import active_model
 @facility_page(Role.MANAGER)
 def live_map(request: HttpRequest, facility: Facility) -> HttpResponse:
     audit.note(request, audit.Kind.VIEW, "Opened the live map")
-    return render(request, "localization/live.html", {"model": active_model(facility)})
+    live = {"trained": active_model(facility) is not None, "now_s": time.time()}
+    return render(request, "localization/live.html", {"live": live, "has_floors": facility.floors.exists()})

@@ -13,7 +13,7 @@ const KINDS = {
   reference: { colour: SERIES[6], corners: 3, turn: 0 },
 };
 export const SILENT_AFTER_S = 10;
-const EXPIRES_AFTER_S = 120;
+export const EXPIRES_AFTER_S = 120;
 // In a larger crowd, rings and names would hide the floor; the selected subject always has both.
 const MOST_RINGS = 120;
 const MOST_NAMES = 40;
@@ -23,9 +23,9 @@ const lookOf = (kind) => KINDS[kind] ?? KINDS.staff;
 const sprites = new Map();
 
 /** A canvas with the marker of a kind of subject. */
-export function drawMarker(kind) {
+export function markerIcon(kind) {
   const { colour, corners, turn } = lookOf(kind);
-  const canvas = Object.assign(document.createElement("canvas"), { width: 48, height: 48 });
+  const canvas = Object.assign(document.createElement("canvas"), { width: 48, height: 48, className: "marker-icon" });
   const context = canvas.getContext("2d");
   if (!corners) context.arc(24, 24, 17, 0, 2 * Math.PI);
   for (let i = 0; i < corners; i++) {
@@ -39,7 +39,7 @@ export function drawMarker(kind) {
   return canvas;
 }
 
-const spriteOf = (kind) => sprites.get(kind) ?? sprites.set(kind, drawMarker(kind)).get(kind);
+const spriteOf = (kind) => sprites.get(kind) ?? sprites.set(kind, markerIcon(kind)).get(kind);
 
 function opacity({ silent_s }) {
   const gone = ((silent_s ?? 0) - SILENT_AFTER_S) / (EXPIRES_AFTER_S - SILENT_AFTER_S);
