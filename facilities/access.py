@@ -8,7 +8,7 @@ from django.http import Http404
 
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
-from facilities.roles import Role, allows
+from facilities.roles import Role, allows, title_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def grant(user: Any, name: str, needed: Role) -> Access:
         raise Http404("There is no such facility.")
     role = role_of(user, facility)
     if not allows(role, needed):
-        raise PermissionDenied(f"This needs the role of {needed.label.partition(':')[0].lower()}.")
+        raise PermissionDenied(f"This needs the role of {title_of(needed).lower()}.")
     return Access(facility, role)
 
 

@@ -13,10 +13,10 @@ class AuditMiddleware(MiddlewareMixin):
         access = getattr(request, "access", None)
         if access is None or access.facility.pk is None or response.status_code >= 400:
             return response
-        if noted := getattr(request, "audit_note", None):
+        changing = request.method not in ("GET", "HEAD", "OPTIONS")
+        unsaid = (audit.Kind.CHANGE, f"{request.method} {request.path}") if changing else None
+        if noted := getattr(request, "audit_note", unsaid):
             audit.record(access.facility, request.user, *noted)
-        elif request.method not in ("GET", "HEAD", "OPTIONS"):
-            audit.record(access.facility, request.user, audit.Kind.CHANGE, f"{request.method} {request.path}")
         return response
 
 

@@ -16,3 +16,8 @@ def roles_from(needed: Role) -> list[Role]:
 
 def allows(role: str | None, needed: Role) -> bool:
     return role in roles_from(needed)
+
+
+def title_of(role: str) -> str:
+    """“Manager”, without what a manager may do."""
+    return Role(role).label.partition(":")[0]

@@ -2,6 +2,7 @@ import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 import facilities.models.facility
+import facilities.models.members
 from django.conf import settings
 from django.db import migrations, models
 
@@ -94,6 +95,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Invitation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('role', models.CharField(choices=[('analyst', 'Analyst: sees only totals'), ('manager', "Manager: sees named people's movements"), ('admin', 'Administrator: sets the facility up')], max_length=10)),
+                ('name', models.CharField(blank=True, max_length=150)),
+                ('email', models.EmailField(blank=True, max_length=254)),
+                ('digest', models.CharField(editable=False, max_length=64, unique=True)),
+                ('made_by_token', models.BigIntegerField(editable=False, null=True)),
+                ('expires_at', models.DateTimeField(default=facilities.models.members._expiry, editable=False)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='invitations', to='facilities.facility')),
+                ('made_by', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Membership',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -101,6 +119,9 @@ class Migration(migrations.Migration):
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='facilities.facility')),
                 ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'ordering': ['id'],
+            },
         ),
         migrations.CreateModel(
             name='AuditEvent',
@@ -108,7 +129,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('time', models.DateTimeField(default=django.utils.timezone.now)),
                 ('actor', models.CharField(max_length=200)),
-                ('kind', models.CharField(choices=[('change', 'Change'), ('view', 'View'), ('export', 'Export')], max_length=10)),
+                ('kind', models.CharField(choices=[('change', 'Change'), ('view', 'Look'), ('export', 'Export')], max_length=10)),
                 ('what', models.TextField()),
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='audit_events', to='facilities.facility')),
             ],

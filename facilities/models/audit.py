@@ -7,7 +7,7 @@ from facilities.models.facility import Facility
 class AuditEvent(models.Model):
     class Kind(models.TextChoices):
         CHANGE = "change"
-        VIEW = "view"
+        VIEW = "view", "Look"
         EXPORT = "export"
 
     facility = models.ForeignKey(Facility, models.CASCADE, related_name="audit_events")

@@ -1,8 +1,13 @@
+from datetime import datetime, timedelta
+
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from facilities.models.facility import Facility
 from facilities.roles import Role
+
+INVITATION_LASTS = timedelta(days=7)
 
 
 class Membership(models.Model):
@@ -11,4 +16,31 @@ class Membership(models.Model):
     role = models.CharField(max_length=10, choices=Role)
 
     class Meta:
+        ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["facility", "user"], name="one_role_in_a_facility")]
+
+
+def _expiry() -> datetime:
+    return timezone.now() + INVITATION_LASTS
+
+
+class Invitation(models.Model):
+    """A link that makes one person a member. Only its hash is stored, and it is deleted once used."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    name = models.CharField(max_length=150, blank=True)  # of the person it is meant for
+    email = models.EmailField(blank=True)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    # It works only while its maker is an administrator. One of the two is set.
+    made_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, editable=False, related_name="+"
+    )
+    made_by_token = models.BigIntegerField(null=True, editable=False)
+    expires_at = models.DateTimeField(default=_expiry, editable=False)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name or self.email or "someone"

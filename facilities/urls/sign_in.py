@@ -1,15 +1,15 @@
-from django.contrib.auth import views as auth
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from facilities.views.sign_in import welcome
+from facilities.views import sign_in
+from facilities.views.account import account
 
 site = [
-    path("welcome/<str:secret>", welcome, name="welcome"),
-    path("sign-in", auth.LoginView.as_view(template_name="facilities/sign_in.html"), name="sign-in"),
-    path("sign-out", auth.LogoutView.as_view(), name="sign-out"),
-    path(
-        "account",
-        auth.PasswordChangeView.as_view(template_name="facilities/account.html", success_url="/"),
-        name="account",
-    ),
+    path("welcome/<str:secret>", sign_in.welcome, name="welcome"),
+    path("invite/<str:secret>", sign_in.invitation, name="invitation"),
+    path("reset/<str:secret>", sign_in.reset, name="reset"),
+    path("forgotten", sign_in.forgotten, name="forgotten"),
+    path("sign-in", sign_in.SignIn.as_view(), name="sign-in"),
+    path("sign-out", LogoutView.as_view(), name="sign-out"),
+    path("account", account, name="account"),
 ]

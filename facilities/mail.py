@@ -1,0 +1,25 @@
+"""Mail to people, and the links in it."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from rest_framework.request import Request
+
+
+def can_mail_links() -> bool:
+    """A request's Host header is its sender's to choose, so a mailed link needs the configured address."""
+    return bool(settings.MAIL_CONFIGURED and settings.PUBLIC_URL)
+
+
+def link_to_show(request: HttpRequest | Request, path: str) -> str:
+    """For the eyes of whoever made the request. Never for mail."""
+    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def send(to: str, subject: str, template: str, path: str, **context: Any) -> None:
+    """The template gets `path` as `link`, or "" if the server has no configured address. May raise OSError."""
+    link = f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else ""
+    send_mail(" ".join(subject.split()), render_to_string(template, context | {"link": link}), None, [to])

@@ -1,0 +1,26 @@
+from django.urls import path
+
+from facilities.api.audit import AuditLog
+from facilities.api.base import viewset_urls
+from facilities.api.people import Invitations, Members
+from facilities.pages import MenuItem
+from facilities.views import people
+from facilities.views.audit import audit_log
+
+pages = [
+    path("people", people.people, name="people"),
+    path("people/<int:pk>/role", people.change_role, name="member-role"),
+    path("people/<int:pk>/remove", people.remove_member, name="member-remove"),
+    path("people/<int:pk>/password-link", people.password_link, name="member-password-link"),
+    path("people/invitations/<int:pk>/withdraw", people.withdraw_invitation, name="invitation-withdraw"),
+    path("audit", audit_log, name="audit"),
+]
+api = [
+    *viewset_urls("members", Members),
+    *viewset_urls("invitations", Invitations),
+    *viewset_urls("audit", AuditLog),
+]
+menu = [
+    MenuItem("Administration", 20, "People", "people", "users"),
+    MenuItem("Administration", 40, "Audit log", "audit", "scroll-text"),
+]

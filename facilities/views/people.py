@@ -1,0 +1,96 @@
+"""The page of a facility's members and invitations."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from facilities import audit, mail, members, passwords
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role, title_of
+
+
+class InvitationForm(forms.Form):
+    name = forms.CharField(label="Who is it for?", max_length=150, required=False)
+    email = forms.EmailField(label="Email address", max_length=254, required=False)
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.MANAGER, widget=forms.RadioSelect)
+
+
+def _show_link_once(request: HttpRequest, facility: Facility, path: str, title: str, advice: str) -> HttpResponse:
+    link = {"url": mail.link_to_show(request, path), "title": title, "advice": advice}
+    request.session[f"link {facility.pk}"] = link
+    return redirect("people", facility.name)
+
+
+@facility_page(Role.ADMIN)
+@never_cache
+def people(request: HttpRequest, facility: Facility) -> HttpResponse:
+    audit.skip(request)
+    form = InvitationForm(request.POST or None)
+    if not mail.can_mail_links():
+        del form.fields["email"]
+    if form.is_valid():
+        invited = members.invite(facility, request.user, **form.cleaned_data)
+        advice = "It was also sent by mail." if invited.mailed else "Send it to them yourself."
+        if invited.invitation.email and not invited.mailed:
+            advice = f"The mail server did not take it. {advice}"
+        title = f"Invitation for {invited.invitation}"
+        return _show_link_once(request, facility, invited.path, title, f"{advice} It works once, for 7 days.")
+    context = {
+        "form": form,
+        "memberships": facility.memberships.select_related("user").order_by("user__username"),
+        "owners": User.objects.filter(is_superuser=True, is_active=True).order_by("username"),
+        "invitations": [(it, title_of(it.role)) for it in members.pending(facility)],
+        "roles": [(role, title_of(role)) for role in Role.values],
+        "link": request.session.pop(f"link {facility.pk}", None),
+    }
+    return render(request, "facilities/people.html", context)
+
+
+def _back(request: HttpRequest, facility: Facility) -> HttpResponse:
+    """Those who have just given up their own rights cannot see the page any more."""
+    audit.skip(request)
+    allowed = Facility.objects.visible_to(request.user, Role.ADMIN).filter(pk=facility.pk).exists()
+    return redirect("people", facility.name) if allowed else redirect("home")
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def change_role(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    membership, role = get_object_or_404(facility.memberships, pk=pk), request.POST.get("role", "")
+    if role not in Role.values:
+        raise Refusal("Choose one of the roles.")
+    members.change_role(membership, request.user, role)
+    messages.success(request, f"{membership.user} is now {title_of(role).lower()}.")
+    return _back(request, facility)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def remove_member(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    membership = get_object_or_404(facility.memberships, pk=pk)
+    members.remove(membership, request.user)
+    messages.success(request, f"{membership.user} was removed.")
+    return _back(request, facility)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def password_link(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    membership = get_object_or_404(facility.memberships, pk=pk)
+    path = passwords.administrators_path(membership, request.user)
+    audit.skip(request)
+    advice = "Give it to them alone: whoever opens it gets the account. It works once, for 3 days."
+    return _show_link_once(request, facility, path, f"Password link for {membership.user}", advice)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def withdraw_invitation(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    members.withdraw(get_object_or_404(facility.invitations, pk=pk), request.user)
+    return _back(request, facility)
