@@ -63,9 +63,13 @@ def main(argv: list[str]) -> None:
         print(f"{'A push':>7} {'Clients':>8} {'Floortrace':>11} {'Baseline':>9} {'Ratio':>6}")
         for size in (20, 1000):
             messages = _messages(token, size)
-            for clients in (1, 16):
-                ours, theirs = (size * _rate(port, messages, clients) for port in (home.port, plain_port))
-                print(f"{size:7} {clients:8} {ours:11,.0f} {theirs:9,.0f} {ours / theirs:6.1f}", flush=True)
+            rates = {
+                str(clients): [size * _rate(port, messages, clients) for port in (home.port, plain_port)]
+                for clients in (1, 4, 32)
+            }
+            rates["best"] = [max(column) for column in zip(*rates.values(), strict=True)]
+            for clients, (ours, theirs) in rates.items():
+                print(f"{size:7} {clients:>8} {ours:11,.0f} {theirs:9,.0f} {ours / theirs:6.1f}", flush=True)
     finally:
         plain.kill()
         home.stop()

@@ -16,7 +16,7 @@ from django.conf import settings  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
 from beacons.intake import intake  # noqa: E402
-from floortrace import push  # noqa: E402
+from floortrace import ingest, push  # noqa: E402
 from floortrace.shedding import Load  # noqa: E402
 from floortrace.sockets import TopicSocket, relay_frames  # noqa: E402
 
@@ -48,7 +48,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         await _lifespan(receive, send)
     elif scope["type"] == "websocket":
         await _sockets(scope, receive, send)
-    elif handler := push.handler_for(scope["path"]):
+    elif handler := push.handler_for(scope["path"]) or ingest.handler_for(scope["path"]):
         await _load.admit(handler, scope, receive, send)
     else:
         await _django(scope, receive, send)

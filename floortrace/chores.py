@@ -11,12 +11,13 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseFault
 from django.db import connection
 
+from beacons.health import ledger, outages
 from facilities.models.facility import Facility
 from floortrace.backups.nightly import back_up_if_due
 from floortrace.flows.review import review_if_due
 from floortrace.status import measure_disk
 from jobs import leases, queue
-from localization.retraining import retrain_if_changed, score_if_untested
+from localization.retraining import retrain_if_changed
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,8 @@ CHORES = [
     Chore(2, each_facility(retrain_if_changed)),
     Chore(4, each_facility(review_if_due)),
     Chore(4, queue.revive),
+    Chore(10, each_facility(outages.check)),
+    Chore(30, each_facility(ledger.forget)),
     Chore(300, back_up_if_due),
     Chore(3600, measure_disk),
     Chore(3600, _tidy),

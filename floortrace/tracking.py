@@ -24,6 +24,7 @@ def _tick(tracker: FacilityTracker, time_s: int) -> bool:
     """Whether the facility is still ours."""
     try:
         tracker.tick(time_s)
+        tracker.broker.hold()
     except (LeaseLost, Facility.DoesNotExist):
         return False
     except DatabaseFault as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from beacons import due
 from beacons.clock import END_OF_TIME_MS, HOUR_MS
 from beacons.due import Span, coalesce
+from beacons.models.radios import Subject
 from facilities.models.facility import Facility
 from jobs.queue import Progress
 from localization import evidence, positions
@@ -55,6 +56,14 @@ def _lots(pieces: Iterator[Span]) -> Iterator[list[Span]]:
         yield lot
 
 
+def _to_read(facility: Facility, lot: list[Span]) -> list[Span]:
+    """The lot with its surroundings, and the reference tags at those times, as they recalibrate the model."""
+    spans = _widened(lot)
+    times = coalesce((0, span.start_ms - OVERLAP_MS, span.end_ms) for span in spans)
+    tags = facility.subjects.filter(kind=Subject.Kind.REFERENCE).values_list("pk", flat=True)
+    return spans + [time._replace(subject=tag) for tag in tags for time in times]
+
+
 def _work(facility: Facility, spans: list[Span]) -> list[tuple[list[Span], TrainedModel]]:
     in_force = eras(facility)
     ends = [*(from_ms for from_ms, _ in in_force[1:]), END_OF_TIME_MS]
@@ -77,7 +86,7 @@ def review_due(facility: Facility, progress: Progress, reviewed: Reviewed) -> No
         work = _work(facility, _widened([row[1:] for row in taken]))
         for done, (lot, trained) in enumerate(work):
             progress((at + len(taken) * done / len(work)) / len(rows), "Working out positions")
-            found = load(trained).review(evidence.readings_in(facility, _widened(lot)), condition)
+            found = load(trained).review(evidence.readings_in(facility, _to_read(facility, lot)), condition)
             positions.replace(facility, lot, found, trained)
             reviewed(coalesce(lot), trained)
         facility.due_spans.filter(pk__in=[row[0] for row in taken]).delete()

@@ -17,7 +17,7 @@ from django.db.models import Model
 
 Migration = tuple[str, str]
 
-_PASSING = {"jobs_lease", "facilities_frame"}  # the state of running processes
+_PASSING = {"jobs_lease", "facilities_frame", "beacons_stranger"}  # worth nothing minutes later
 _ROWS_A_CHUNK = 200
 _LENGTH = struct.Struct("<Q")
 

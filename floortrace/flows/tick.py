@@ -2,6 +2,7 @@
 
 from django.db import connection, transaction
 
+from beacons.mqtt.link import BrokerLink
 from facilities.models.facility import Facility
 from jobs import leases
 from localization.live import LiveSession
@@ -22,6 +23,7 @@ class FacilityTracker:
     def __init__(self, facility: Facility, holder: str) -> None:
         self.facility, self._holder = facility, holder
         self.session: LiveSession | None = None
+        self.broker = BrokerLink(facility)
         self._saved_s = 0
         self._was_empty = False
 
@@ -40,7 +42,7 @@ class FacilityTracker:
 
     def close(self) -> None:
         """The facility is no longer ours."""
-        self.session = None
+        self.broker.close()
 
     def _step(self, time_s: int) -> None:
         trained, session = active_model(self.facility), self.session
