@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beacons.clock import to_ms
+from beacons.clock import now_ms, to_ms
 from beacons.due import Span
 from beacons.models.radios import Anchor, Subject
 from facilities.errors import Refusal
@@ -53,9 +53,10 @@ def read_pairs(source: Path | bytes, name: str = "") -> tuple[Pairs, int]:
 
 
 def measured_pairs(
-    subject: Subject, anchor: Anchor, distance_m: float, start: datetime, end: datetime
+    subject: Subject, anchor: Anchor, distance_m: float, seconds: int, end: datetime | None = None
 ) -> Pairs:
-    readings = evidence.readings_in(subject.facility, [Span(subject.pk, to_ms(start), to_ms(end))])
+    end_ms = to_ms(end) if end else now_ms()
+    readings = evidence.readings_in(subject.facility, [Span(subject.pk, end_ms - 1000 * seconds, end_ms)])
     rssi = readings["rssi"][readings["anchor"] == anchor.pk]
     if not len(rssi):
         raise Refusal(

@@ -37,7 +37,9 @@ def _errors_m(truth: Truth, said: Positions, layout: Layout) -> Floats:
     bare = np.isnan(truth["x_m"]) & np.isfinite(said["x_m"])
     for area in layout.areas:
         if area.geometry and (rows := bare & (truth["area"] == area.id)).any():
-            errors_m[rows] = shapely.distance(outline(area), shapely.points(said["x_m"][rows], said["y_m"][rows]))
+            errors_m[rows] = shapely.distance(
+                outline(area), shapely.points(said["x_m"][rows], said["y_m"][rows])
+            )
     return errors_m + WRONG_FLOOR_M * (said["floor"] != truth["floor"])
 
 
@@ -45,7 +47,8 @@ def area_probabilities(model: Model, fold: Fold, said: Positions, areas: Ints) -
     """A column an area. Only a classifier tells them all: the doubt of the others is spread evenly."""
     confidence = np.nan_to_num(said["confidence"])[:, None]
     table = np.where(said["area"][:, None] == areas, confidence, (1 - confidence) / max(len(areas) - 1, 1))
-    if isinstance(model, Fingerprints) and len(answered := np.flatnonzero(said["subject"] != NONE)):
+    answered = np.flatnonzero(said["subject"] != NONE)
+    if isinstance(model, Fingerprints) and not model.settings["filter"] and len(answered):
         heard_s = said["time_s"] - said["silent_s"]
         signals = Signals(fold.readings, model.anchors)
         windows = Windows.centred(signals, said["subject"][answered], heard_s[answered], model.window_s)

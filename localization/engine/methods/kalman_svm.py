@@ -9,7 +9,7 @@ from localization.engine.contract import Options, Progress
 from localization.engine.samplers.choices import MATCHING, MEASURE
 from localization.engine.settings import Settings
 from localization.engine.windowed.examples import Examples
-from localization.engine.windowed.fingerprints import Fingerprints
+from localization.engine.windowed.fingerprints import FILTER, Fingerprints
 from localization.engine.windowed.model import KALMAN_SETTINGS
 
 # The paper's ten steps from 1e-3 to 1e3, the middle ones first so that they win ties.
@@ -18,7 +18,7 @@ TRIAL_ROWS = 500
 
 
 class KalmanSvm(Fingerprints):
-    offers = (*KALMAN_SETTINGS, MATCHING, MEASURE)
+    offers = (FILTER, *KALMAN_SETTINGS, MATCHING, MEASURE)
     presets = {"lab-paper": {"process_noise": 0.0}}
 
     @classmethod

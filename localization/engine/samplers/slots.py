@@ -44,15 +44,18 @@ class _Room:
 def room_slots(layout: Layout) -> dict[int, RoomSlots]:
     """By area, for the rooms that have a like room, and those whose slots someone has corrected."""
     rooms = [room for floor in layout.floors for room in _rooms(layout, floor.id)]
+    known = {spot.id for spot in layout.anchors}
+    given = {
+        a.id: tuple(each if each in known else NONE for each in a.slots) for a in layout.areas if a.slots
+    }
     families = _families(rooms)
     sizes = np.bincount(families, minlength=1)
     found = {
-        room.area.id: RoomSlots(room.area.slots or _slots(room, rooms), family)
+        room.area.id: RoomSlots(given.get(room.area.id) or _slots(room, rooms), family)
         for room, family in zip(rooms, families, strict=True)
         if sizes[family] > 1
     }
-    corrected = {area.id: RoomSlots(area.slots, int(sizes.argmax())) for area in layout.areas if area.slots}
-    return corrected | found
+    return {area: RoomSlots(anchors, int(sizes.argmax())) for area, anchors in given.items()} | found
 
 
 def _rooms(layout: Layout, floor: int) -> list[_Room]:

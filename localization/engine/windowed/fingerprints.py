@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from localization.engine import needs
-from localization.engine.contract import Arrays, Progress
+from localization.engine.contract import Arrays, LiveFilter, Progress
 from localization.engine.kalman import Floats
-from localization.engine.records import Positions, TrainingData
+from localization.engine.records import Condition, Positions, Readings, TrainingData
 from localization.engine.samplers.choices import MATCHING, MEASURE, oversample
 from localization.engine.settings import Setting, Settings
 from localization.engine.windowed.examples import Examples, examples_of
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
     from localization.engine.classifiers.base import ArrayClassifier
+    from localization.engine.windowed.filtered import Filtered
 
+FILTER = Setting("filter", "Run it through the tracker's filter", False)
 FEATURES = Setting("features", "Features", "mean", choices=("mean", "statistics", "six-nearest"))
 OVERLAP = Setting("overlap", "Training windows overlap", True)
 CLOCK = Setting("clock", "Use the time of day (learns the rota, not the room)", False)
@@ -30,7 +32,7 @@ CLOCK = Setting("clock", "Use the time of day (learns the rota, not the room)", 
 
 class Fingerprints(WindowModel):
     needs = (needs.survey,)
-    offers: tuple[Setting, ...] = (WINDOW, FEATURES, OVERLAP, CLOCK, MATCHING, MEASURE)  # type: ignore[misc]
+    offers: tuple[Setting, ...] = (FILTER, WINDOW, FEATURES, OVERLAP, CLOCK, MATCHING, MEASURE)  # type: ignore[misc]
     presets = {"retail-paper": {"features": "six-nearest"}}
     takes_sampler = True
 
@@ -59,8 +61,12 @@ class Fingerprints(WindowModel):
             rows, classes = with_outages(rows, classes, len(examples.anchors), settings)
         progress(0.6, f"Learning {len(examples.places)} places from {len(rows):,} examples")
         fitted = cls.storable(settings).fit(rows, classes)
-        priors = np.bincount(classes) / len(classes)
-        return fitted.to_arrays() | {"anchors": examples.anchors, "places": examples.places, "priors": priors}
+        arrays = fitted.to_arrays() | {"anchors": examples.anchors, "places": examples.places}
+        if settings["filter"]:
+            from localization.engine.windowed.filtered import filter_arrays
+
+            arrays |= filter_arrays(data, examples.places, np.bincount(classes), settings["window_s"])
+        return arrays
 
     @cached_property
     def _fitted(self) -> "ArrayClassifier":
@@ -72,3 +78,22 @@ class Fingerprints(WindowModel):
 
     def estimate(self, windows: Windows) -> Positions:
         return positions_of(self.probabilities(windows), self.arrays["places"], self.areas)
+
+    @cached_property
+    def _filtered(self) -> "Filtered | None":
+        if not self.settings["filter"]:
+            return None
+        from localization.engine.windowed.filtered import Filtered  # brings Numba
+
+        return Filtered(self)
+
+    def live(self, condition: Condition | None = None) -> LiveFilter:
+        return (self._filtered or super()).live()
+
+    def review(self, readings: Readings, condition: Condition | None = None) -> Positions:
+        return (self._filtered or super()).review(readings)
+
+    def locate(
+        self, readings: Readings, previous: Positions | None = None, condition: Condition | None = None
+    ) -> Positions:
+        return (self._filtered or super()).locate(readings, previous)

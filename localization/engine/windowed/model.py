@@ -108,14 +108,17 @@ class WindowModel(Model):
     def locate(
         self, readings: Readings, previous: Positions | None = None, condition: Condition | None = None
     ) -> Positions:
-        signals = Signals(readings, self.anchors)
-        subject, second = signals.heard()
-        fix = self.fixes(Windows(signals, subject[-1:], second[-1:], self.window_s - 1))
+        fix = self.fixes(self.newest_window(readings))
         if previous is None or not len(fix):
             return hold_last(fix)
-        before = previous[-1:].copy()
+        before = np.atleast_1d(previous)[-1:].copy()
         before["subject"] = fix["subject"]
         return hold_last(np.concatenate([before, fix]))[-1:]
+
+    def newest_window(self, readings: Readings) -> Windows:
+        signals = Signals(readings, self.anchors)
+        subject, second = signals.heard()
+        return Windows(signals, subject[-1:], second[-1:], self.window_s - 1)
 
     def fixes(self, windows: Windows) -> Positions:
         """The estimates, each with its window's subject and second."""

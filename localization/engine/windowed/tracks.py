@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from localization.engine.contract import LATE_S, LiveFilter
 from localization.engine.records import POSITION, READING, TRACK_ENDS_AFTER_S, Positions, Readings, second_of
@@ -41,44 +40,48 @@ def fill_gaps(fixes: Positions) -> Positions:
     return positions
 
 
+class Recent:
+    """The readings that a live estimate can still need."""
+
+    def __init__(self, model: "WindowModel") -> None:
+        self._model = model
+        self._kept: Readings = np.empty(0, READING)
+        self.until_s = 0
+
+    def windows(self, readings: Readings, until_s: int) -> Windows:
+        """Take in readings, and give a trailing window for each second up to `until_s` that has new ones."""
+        model, seconds = self._model, second_of(self._kept["time_ms"])
+        readings = readings[np.isin(readings["anchor"], model.anchors)]
+        fresh = np.concatenate([self._kept[seconds > self.until_s], readings])
+        self._kept = np.concatenate(
+            [self._kept[seconds >= self.until_s - model.history_s - LATE_S], readings]
+        )
+        self.until_s = max(self.until_s, until_s)
+        subject, second = Signals(fresh[second_of(fresh["time_ms"]) <= until_s], model.anchors).heard()
+        return Windows(Signals(self._kept, model.anchors), subject, second, model.window_s - 1)
+
+
 class WindowFilter(LiveFilter):
     """Estimates all subjects that were just heard in one call, and repeats the last fix of the silent."""
 
     def __init__(self, model: "WindowModel") -> None:
-        self._model = model
-        self._recent: Readings = np.empty(0, READING)
+        self._model, self._recent = model, Recent(model)
         self._last: Positions = np.empty(0, POSITION)
-        self._until_s = 0
 
     def advance(self, readings: Readings, until_s: int) -> Positions:
-        readings = readings[np.isin(readings["anchor"], self._model.anchors)]
-        early = self._recent[second_of(self._recent["time_ms"]) > self._until_s]
-        self._recent = np.concatenate([self._recent, readings])
-        fixes = self._with_fixes(np.concatenate([early, readings]), until_s)
-        positions = self._repeat(fixes, until_s)
-        self._until_s = max(self._until_s, until_s)
+        from_s = self._recent.until_s + 1
+        fixes = np.concatenate([self._last, self._model.fixes(self._recent.windows(readings, until_s))])
+        fixes = hold_last(fixes[np.lexsort((fixes["time_s"], fixes["subject"]))])
         newest = np.diff(fixes["subject"], append=fixes["subject"][-1:] + 1) != 0
-        self._last = fixes[newest & (fixes["time_s"] > until_s - TRACK_ENDS_AFTER_S)]
-        oldest_s = until_s - self._model.history_s - LATE_S
-        self._recent = self._recent[second_of(self._recent["time_ms"]) >= oldest_s]
-        return positions
+        self._last = fixes[newest & (fixes["time_s"] >= until_s - TRACK_ENDS_AFTER_S)]
+        return _repeated(fixes, from_s, until_s)
 
-    def _with_fixes(self, fresh: Readings, until_s: int) -> Positions:
-        """The last fixes and those that fresh readings give, by subject and time."""
-        due = np.column_stack([fresh["subject"], second_of(fresh["time_ms"])])
-        due = np.unique(due[due[:, 1] <= until_s], axis=0)
-        if not len(due):
-            return self._last
-        signals = Signals(self._recent, self._model.anchors)
-        new = self._model.fixes(Windows(signals, due[:, 0], due[:, 1], self._model.window_s - 1))
-        fixes = np.concatenate([self._last, new])
-        return hold_last(fixes[np.lexsort((fixes["time_s"], fixes["subject"]))])
 
-    def _repeat(self, fixes: Positions, until_s: int) -> Positions:
-        heard_s: NDArray[np.int64] = fixes["time_s"]
-        first_s = heard_s.clip(min=self._until_s + 1)
-        end_s = (heard_s + _gaps_s(fixes).clip(max=TRACK_ENDS_AFTER_S)).clip(max=until_s + 1)
-        fix, second = spread_out(first_s, (end_s - first_s).clip(min=0))
-        positions = fixes[fix]
-        positions["time_s"], positions["silent_s"] = second, second - heard_s[fix]
-        return positions
+def _repeated(fixes: Positions, from_s: int, until_s: int) -> Positions:
+    heard_s = fixes["time_s"]
+    first_s = heard_s.clip(min=from_s)
+    end_s = (heard_s + _gaps_s(fixes).clip(max=TRACK_ENDS_AFTER_S)).clip(max=until_s + 1)
+    fix, second = spread_out(first_s, (end_s - first_s).clip(min=0))
+    positions = fixes[fix]
+    positions["time_s"], positions["silent_s"] = second, second - heard_s[fix]
+    return positions

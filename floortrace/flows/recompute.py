@@ -1,0 +1,12 @@
+"""Redoing past positions and reports with the models now in force."""
+
+from facilities.models.facility import Facility
+from floortrace.flows.review import bring_up_to_date
+from jobs.queue import Progress
+from localization.review import mark_outdated
+
+
+def recompute(facility: Facility, progress: Progress) -> None:
+    """As far back as readings are kept."""
+    mark_outdated(facility)
+    bring_up_to_date(facility, progress)

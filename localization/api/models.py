@@ -1,0 +1,114 @@
+from typing import Any
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from facilities import audit
+from facilities.api.base import FacilityAPI
+from facilities.errors import Refusal
+from floortrace.flows.recompute import recompute
+from jobs import queue
+from jobs.api.jobs import JobSerializer
+from localization import evaluating, training
+from localization.engine import catalogue
+from localization.engine.registry import DEFAULT_METHOD, METHODS, SAMPLERS
+from localization.models.trained import TrainedModel
+from localization.training_data import survey_of
+
+STARTED = {status.HTTP_202_ACCEPTED: JobSerializer}
+
+
+class StartsJobs(FacilityAPI):
+    def start(self, function: Any, title: str, page: str = "accuracy", **arguments: Any) -> Response:
+        url = reverse(page, args=[self.facility.name])
+        job = queue.start(self.facility, function, title, url=url, **arguments)
+        audit.note(self.request, audit.Kind.CHANGE, f"Started “{job}”")
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+    def given(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        checked = serializer(data=self.request.data, context=self.get_serializer_context())
+        checked.is_valid(raise_exception=True)
+        return checked.validated_data
+
+
+class RecipeSerializer(serializers.Serializer[Any]):
+    method = serializers.ChoiceField(list(METHODS), default=DEFAULT_METHOD)
+    sampler = serializers.ChoiceField(list(SAMPLERS), default="none")
+    settings = serializers.DictField(default=dict, help_text="Those that `methods` lists, or a `preset`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        with training.refusing():
+            catalogue.Recipe(**attrs).check()
+        return attrs
+
+
+class MethodSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    summary = serializers.CharField()
+    lacks = serializers.CharField(help_text="Empty if the method suits this facility.")
+    takes_sampler = serializers.BooleanField()
+    presets = serializers.DictField(child=serializers.DictField())
+    settings = serializers.ListField(child=serializers.DictField())
+
+
+class Methods(FacilityAPI):
+    serializer_class = MethodSerializer
+    pagination_class = None
+
+    @extend_schema(responses=MethodSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Every location method, with its settings and what this facility lacks for it."""
+        survey = survey_of(self.facility)
+        return Response([catalogue.describe(method, survey) for method in METHODS])
+
+
+class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
+    class Meta:
+        model = TrainedModel
+        exclude = ["facility", "file", "knows"]
+
+
+class Models(StartsJobs, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[TrainedModel]):
+    """Trained models with their scores, newest first."""
+
+    queryset = TrainedModel.objects.defer("knows")
+    serializer_class = TrainedModelSerializer
+    filterset_fields = ["active", "method"]
+
+    @extend_schema(request=RecipeSerializer, responses=STARTED)
+    def create(self, request: Request) -> Response:
+        """Train a model and make it active."""
+        recipe = self.given(RecipeSerializer)
+        if lack := catalogue.lacks(recipe["method"], survey_of(self.facility)):
+            raise Refusal(lack)
+        return self.start(training.training_job, f"Training {catalogue.Recipe(**recipe).name}", **recipe)
+
+    def perform_destroy(self, instance: TrainedModel) -> None:
+        audit.note(self.request, audit.Kind.CHANGE, f"Deleted the model {instance}")
+        training.discard(instance)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def activate(self, request: Request, pk: Any) -> Response:
+        """Use this model from now on. Past reports stay as they are."""
+        trained = self.get_object()
+        training.activate(trained)
+        audit.note(request, audit.Kind.CHANGE, f"Made the model {trained} active")
+        return Response(TrainedModelSerializer(trained).data)
+
+    @extend_schema(request=None, responses=STARTED)
+    @action(detail=False, methods=["post"])
+    def improve(self, request: Request) -> Response:
+        """Compare every method that suits, and make the best one active."""
+        return self.start(evaluating.improve, "Improving accuracy")
+
+    @extend_schema(request=None, responses=STARTED)
+    @action(detail=False, methods=["post"])
+    def recompute(self, request: Request) -> Response:
+        """Redo past positions and reports with the active model, as far back as readings are kept."""
+        training.required_model(self.facility)
+        return self.start(recompute, "Recomputing past reports")

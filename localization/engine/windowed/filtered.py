@@ -1,0 +1,67 @@
+"""A classifier whose probabilities are evidence for the tracker's filter, and not answers by themselves."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from localization.engine.contract import Arrays, LiveFilter
+from localization.engine.records import Positions, Readings, TrainingData
+from localization.engine.tracker.guided import Evidence, Guided
+from localization.engine.truth import truth_of
+from localization.engine.windowed.places import Places
+from localization.engine.windowed.signals import Ints, Signals, Windows
+from localization.engine.windowed.tracks import Recent
+
+if TYPE_CHECKING:
+    from localization.engine.windowed.fingerprints import Fingerprints
+
+PREFIX = "filter."
+WINDOW_WORTH = (
+    3  # overlapping windows repeat their readings, so each second counts for this share of a window
+)
+SECONDS_AT_ONCE = 20_000
+
+
+def filter_arrays(data: TrainingData, places: Places, counts: Ints, window_s: int) -> Arrays:
+    places = places.copy()
+    places["x_m"][~places["is_point"]] = places["y_m"][~places["is_point"]] = np.nan
+    truth = truth_of(data.labels, data.layout)
+    guided = Guided.build(data.layout, truth, places, counts.astype(float), min(WINDOW_WORTH / window_s, 1))
+    return {PREFIX + name: array for name, array in guided.to_arrays().items()}
+
+
+class Filtered:
+    def __init__(self, model: "Fingerprints") -> None:
+        self.model = model
+        own = {
+            name.removeprefix(PREFIX): array
+            for name, array in model.arrays.items()
+            if name.startswith(PREFIX)
+        }
+        self.guided = Guided.from_arrays(own)
+
+    def evidence(self, windows: Windows) -> Evidence:
+        none = np.empty((0, len(self.model.arrays["places"])))
+        probabilities = np.vstack([none, *map(self.model.probabilities, windows.chunks())])
+        return Evidence(windows.subject, windows.second, probabilities)
+
+    def live(self) -> LiveFilter:
+        return _Live(self)
+
+    def review(self, readings: Readings) -> Positions:
+        signals = Signals(readings, self.model.anchors)
+        windows = Windows.centred(signals, *signals.heard(), self.model.window_s)
+        cuts = np.unique(np.searchsorted(windows.subject, windows.subject[::SECONDS_AT_ONCE]))[1:]
+        lots = np.split(np.arange(len(windows)), cuts)  # of whole subjects
+        return np.concatenate([self.guided.review(self.evidence(windows.take(rows))) for rows in lots])
+
+    def locate(self, readings: Readings, previous: Positions | None) -> Positions:
+        return self.guided.locate(self.evidence(self.model.newest_window(readings)), previous)
+
+
+class _Live(LiveFilter):
+    def __init__(self, filtered: Filtered) -> None:
+        self._filtered, self._recent, self._filter = filtered, Recent(filtered.model), filtered.guided.live()
+
+    def advance(self, readings: Readings, until_s: int) -> Positions:
+        return self._filter.advance(self._filtered.evidence(self._recent.windows(readings, until_s)), until_s)

@@ -1,0 +1,113 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from beacons.models.radios import Subject
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+from floortrace.flows.recompute import recompute
+from jobs import queue
+from jobs.models import Job
+from localization import calibrating, evaluating, retraining, training
+from localization.engine import catalogue
+from localization.engine.registry import METHODS, SAMPLERS
+from localization.engine.samplers.choices import NO_LIKE_ROOMS
+from localization.engine.samplers.slots import SLOTS
+from localization.findings import Findings
+from localization.models.evaluations import Evaluation
+from localization.training_data import survey_of
+
+Kind = Evaluation.Kind
+MODEL_JOBS = (evaluating.improve, training.training_job, retraining.retrain, retraining.score_job, recompute)
+SUBJECTS_OFFERED = 500
+
+
+def _jobs(facility: Facility, *functions: Callable[..., Any]) -> list[Job]:
+    """Those under way, and the latest if it failed."""
+    jobs = facility.jobs.filter(function__in=map(queue.function_path, functions))
+    latest = jobs.first()
+    return [
+        *jobs.filter(state__in=Job.OPEN),
+        *([latest] if latest and latest.state == Job.State.FAILED else []),
+    ]
+
+
+def _reports(facility: Facility) -> QuerySet[Evaluation]:
+    return facility.evaluations.exclude(kind=Kind.CALIBRATION)
+
+
+def _render(request: HttpRequest, tab: str, context: dict[str, Any]) -> HttpResponse:
+    return render(request, f"localization/accuracy/{tab}.html", context | {"tab": tab})
+
+
+@facility_page(Role.ADMIN)
+def models(request: HttpRequest, facility: Facility) -> HttpResponse:
+    kept = list(facility.trained_models.defer("knows"))
+    active = training.active_model(facility)
+    context = {
+        "active": active,
+        "findings": active
+        and active.evaluation
+        and Findings(active.evaluation, training.recipe_of(active).name),
+        "previous": training.previous_model(facility),
+        "held_back": kept[0] if kept and kept[0].held_back else None,
+        "models": [(trained, training.recipe_of(trained).name) for trained in kept],
+        "jobs": _jobs(facility, *MODEL_JOBS),
+    }
+    return _render(request, "models", context)
+
+
+@facility_page(Role.ADMIN)
+def advanced(request: HttpRequest, facility: Facility) -> HttpResponse:
+    survey = survey_of(facility)
+    methods = [catalogue.describe(method, survey) for method in METHODS]
+    return _render(request, "advanced", {"methods": methods, "samplers": SAMPLERS})
+
+
+@facility_page(Role.ADMIN)
+def comparison(request: HttpRequest, facility: Facility) -> HttpResponse:
+    reports = list(_reports(facility).defer("report"))
+    wanted = request.GET.get("report")
+    shown = next((each for each in reports if wanted in (None, str(each.pk))), None)
+    if wanted and not shown:
+        raise Http404
+    context: dict[str, Any] = {"reports": reports, "jobs": _jobs(facility, evaluating.comparison_job)}
+    if shown:
+        active = training.active_model(facility)
+        in_use = training.recipe_of(active).name if active else ""
+        findings = Findings(shown, request.GET.get("result") or in_use)
+        context |= {"findings": findings, "in_use": in_use, "data": findings.for_charts()}
+    return _render(request, "comparison", context)
+
+
+@facility_page(Role.ADMIN)
+def spri(request: HttpRequest, facility: Facility) -> HttpResponse:
+    study = facility.evaluations.filter(kind=Kind.SPRI).first()
+    findings = study and Findings(study)
+    data: dict[str, Any] = {"slots": list(SLOTS), "study": None}
+    if findings:
+        f1 = {r["sampler"]: {a["area"]: a["f1"] for a in r["areas"]} for r in findings.report["results"]}
+        data["study"] = {key: findings.report[key] for key in ("rooms", "settings")} | {"f1": f1}
+    context = {"findings": findings, "data": data, "no_rooms": NO_LIKE_ROOMS, "samplers": list(SAMPLERS)[1:]}
+    return _render(request, "spri", context | {"jobs": _jobs(facility, evaluating.spri_job)})
+
+
+@facility_page(Role.ADMIN)
+def calibration(request: HttpRequest, facility: Facility) -> HttpResponse:
+    fitted = facility.evaluations.filter(kind=Kind.CALIBRATION).first()
+    sets = list(facility.ranging_sets.defer("pairs"))
+    context = {
+        "fitted": fitted,
+        "outdated": fitted and fitted.report["sets"] != [each.pk for each in sets],
+        "sets": sets,
+        "subjects": facility.subjects.filter(retired_at=None).exclude(kind=Subject.Kind.VISITOR)[
+            :SUBJECTS_OFFERED
+        ],
+        "anchors": facility.anchors.filter(retired_at=None),
+        "jobs": _jobs(facility, calibrating.calibration_job),
+    }
+    return _render(request, "calibration", context)

@@ -1,0 +1,59 @@
+// Shows and corrects a room's six SPRI slots, in a form and on the plan.
+import { api } from "../api.js";
+import { PRIMARY } from "../colours.js";
+import { el } from "../dom.js";
+import { toast } from "../notices.js";
+
+// The form is laid out as the room sees them: the far side of the corridor above its own.
+const AS_SEEN = [0, 3, 5, 1, 2, 4];
+export const titled = (slot) => slot[0].toUpperCase() + slot.slice(1);
+
+export class SlotEditor {
+  #picking = null;
+
+  constructor(form, map, slotNames, rooms) {
+    Object.assign(this, { map, slotNames, rooms });
+    this.fields = slotNames.map((name) => el("select", { class: "form-select form-select-sm", name, onfocus: ({ target }) => this.#pick(target) }));
+    form.querySelector("#slot-fields").append(...AS_SEEN.map((slot) => el("label", { class: "col small" }, titled(slotNames[slot]), this.fields[slot])));
+    this.fromPlan = form.querySelector("#from-plan");
+    this.fromPlan.addEventListener("click", () => this.#change(api.delete(`slots/${this.area}`)));
+    form.addEventListener("change", () => map.redraw());
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#change(api.put(`slots/${this.area}`, { anchors: this.fields.map((field) => Number(field.value) || null) }));
+    });
+    map.styleAnchors((anchor) => {
+      const field = this.fields.find(({ value }) => value === String(anchor.id));
+      return field ? { fill: PRIMARY, size: 8, label: field.name } : { label: "" };
+    });
+    map.on("click", ({ anchor }) => {
+      if (anchor && this.#picking) this.#picking.value = anchor.id;
+      this.#pick(null);
+      map.redraw();
+    });
+  }
+
+  show(area) {
+    this.area = area;
+    const room = this.rooms.find((each) => each.area === area);
+    const anchors = this.map.layout.floors.find((floor) => floor.areas.some(({ id }) => id === area))?.anchors ?? [];
+    this.fields.forEach((field, slot) => {
+      field.replaceChildren(el("option", { value: "" }, "Empty"), ...anchors.map(({ id, name, code }) => el("option", { value: id }, name || code)));
+      field.value = room?.anchors[slot] ?? "";
+    });
+    this.fromPlan.hidden = !room?.corrected;
+  }
+
+  #pick(field) {
+    this.#picking = field;
+    this.map.element.classList.toggle("picking", Boolean(field));
+  }
+
+  async #change(request) {
+    await request;
+    this.rooms = await api.get("slots");
+    this.show(this.area);
+    this.map.redraw();
+    toast("Saved. Find the donors again to see what it changes.", "success");
+  }
+}
