@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -10,9 +11,17 @@ class Migration(migrations.Migration):
     dependencies = [
         ('beacons', '0001_initial'),
         ('facilities', '0001_initial'),
+        ('localization', '0001_initial'),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='CareSettings',
+            fields=[
+                ('facility', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='facilities.facility')),
+                ('forgotten_after_min', models.IntegerField(default=90, help_text='Such a stay is no visit unless someone confirms it, and its time is shown as unknown.', validators=[django.core.validators.MinValueValidator(10), django.core.validators.MaxValueValidator(1440)], verbose_name='A badge counts as forgotten after (minutes in one area)')),
+            ],
+        ),
         migrations.CreateModel(
             name='Trail',
             fields=[
@@ -55,12 +64,126 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Resident',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='residents', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['name', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Residence',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.DateTimeField(verbose_name='Moved in')),
+                ('end', models.DateTimeField(blank=True, null=True, verbose_name='Moved out')),
+                ('area', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='residences', to='facilities.area', verbose_name='room')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='residences', to='facilities.facility')),
+                ('resident', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='residences', to='analytics.resident')),
+            ],
+            options={
+                'ordering': ['start', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Absence',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.DateTimeField(verbose_name='Left')),
+                ('end', models.DateTimeField(blank=True, null=True, verbose_name='Back')),
+                ('reason', models.CharField(blank=True, max_length=200)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='absences', to='facilities.facility')),
+                ('resident', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='absences', to='analytics.resident')),
+            ],
+            options={
+                'ordering': ['start', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Round',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('every_min', models.IntegerField(default=120, validators=[django.core.validators.MinValueValidator(10), django.core.validators.MaxValueValidator(1440)], verbose_name='At least every (minutes)')),
+                ('stay_s', models.IntegerField(default=60, validators=[django.core.validators.MinValueValidator(10), django.core.validators.MaxValueValidator(3600)], verbose_name='For at least (seconds)')),
+                ('start', models.TimeField(blank=True, help_text='Leave both times empty for all day.', null=True, verbose_name='From')),
+                ('end', models.TimeField(blank=True, null=True, verbose_name='Until')),
+                ('group', models.CharField(blank=True, help_text='A group of staff; empty for all.', max_length=100, verbose_name='By')),
+                ('first_day', models.DateField(blank=True, help_text='Earlier days are not judged.', null=True)),
+                ('last_day', models.DateField(blank=True, null=True)),
+                ('areas', models.ManyToManyField(related_name='rounds', to='facilities.area', verbose_name='rooms')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['name', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Shift',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('start', models.TimeField(verbose_name='From')),
+                ('end', models.TimeField(verbose_name='Until')),
+                ('staff_on_duty', models.IntegerField(default=1, help_text='How many of those who do rounds work it. If fewer are heard, no round is called missed.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(500)])),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='shifts', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['start', 'id'],
+            },
+        ),
+        migrations.CreateModel(
             name='StaleShopDay',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('day', models.DateField()),
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='stale_shop_days', to='facilities.facility')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Correction',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('verdict', models.CharField(choices=[('confirmed', 'Confirmed'), ('corrected', 'Corrected'), ('added', 'Added'), ('rejected', 'Rejected')], max_length=10)),
+                ('start', models.DateTimeField()),
+                ('end', models.DateTimeField()),
+                ('was_start', models.DateTimeField(blank=True, null=True)),
+                ('was_end', models.DateTimeField(blank=True, null=True)),
+                ('activity', models.CharField(blank=True, max_length=100)),
+                ('note', models.TextField(blank=True, max_length=2000)),
+                ('author', models.CharField(blank=True, max_length=200)),
+                ('made_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('area', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='corrections', to='facilities.area')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='corrections', to='facilities.facility')),
+                ('label', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='correction', to='localization.label')),
+                ('subject', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='corrections', to='beacons.subject')),
+                ('was_area', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='facilities.area')),
+                ('was_subject', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='beacons.subject')),
+            ],
+            options={
+                'ordering': ['-id'],
+                'indexes': [models.Index(fields=['facility', 'start'], name='analytics_c_facilit_3ec71f_idx')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Doubt',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start_s', models.BigIntegerField()),
+                ('end_s', models.BigIntegerField()),
+                ('lasting', models.SmallIntegerField(default=0)),
+                ('area', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.area')),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='facilities.facility')),
+                ('model', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='localization.trainedmodel')),
+                ('subject', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='beacons.subject')),
+            ],
+            options={
+                'abstract': False,
+                'indexes': [models.Index(fields=['facility', 'lasting', 'end_s'], name='doubt_by_time'), models.Index(fields=['subject', 'end_s'], name='doubt_by_subject')],
+            },
         ),
         migrations.CreateModel(
             name='OfferMade',
@@ -72,6 +195,22 @@ class Migration(migrations.Migration):
             ],
             options={
                 'indexes': [models.Index(fields=['offer', 'time_s'], name='analytics_o_offer_i_556ed9_idx')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Presence',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start_s', models.BigIntegerField()),
+                ('end_s', models.BigIntegerField()),
+                ('lasting', models.SmallIntegerField(default=0)),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='facilities.facility')),
+                ('model', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='localization.trainedmodel')),
+                ('subject', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='beacons.subject')),
+            ],
+            options={
+                'abstract': False,
+                'indexes': [models.Index(fields=['facility', 'lasting', 'end_s'], name='presence_by_time'), models.Index(fields=['subject', 'end_s'], name='presence_by_subject')],
             },
         ),
         migrations.CreateModel(
@@ -117,6 +256,24 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('facility', 'kind', 'day'), name='one_shop_day')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Visit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start_s', models.BigIntegerField()),
+                ('end_s', models.BigIntegerField()),
+                ('lasting', models.SmallIntegerField(default=0)),
+                ('confidence', models.FloatField()),
+                ('area', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.RESTRICT, related_name='visits', to='facilities.area')),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='facilities.facility')),
+                ('model', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='localization.trainedmodel')),
+                ('subject', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='beacons.subject')),
+            ],
+            options={
+                'abstract': False,
+                'indexes': [models.Index(fields=['facility', 'lasting', 'end_s'], name='visit_by_time'), models.Index(fields=['subject', 'end_s'], name='visit_by_subject')],
             },
         ),
     ]

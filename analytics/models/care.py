@@ -1,1 +1,99 @@
-"""Shifts, residents and rounds."""
+"""A care home's shifts, residents and rounds. Times of day are on the facility's clock."""
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+
+
+def _between(lowest: int, highest: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(lowest), MaxValueValidator(highest)]
+
+
+class CareSettings(models.Model):
+    facility = models.OneToOneField(Facility, models.CASCADE, primary_key=True, related_name="+")
+    forgotten_after_min = models.IntegerField(
+        "A badge counts as forgotten after (minutes in one area)",
+        default=90,
+        validators=_between(10, 1440),
+        help_text="Such a stay is no visit unless someone confirms it, and its time is shown as unknown.",
+    )
+
+
+class Shift(models.Model):
+    """It crosses midnight if it ends at or before its start, and belongs to the day on which it starts."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="shifts")
+    name = models.CharField(max_length=100)
+    start = models.TimeField("From")
+    end = models.TimeField("Until")
+    staff_on_duty = models.IntegerField(
+        default=1,
+        validators=_between(1, 500),
+        help_text="How many of those who do rounds work it. If fewer are heard, no round is called missed.",
+    )
+
+    class Meta:
+        ordering = ["start", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Resident(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="residents")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Residence(models.Model):
+    """A resident lives in a room from `start` up to `end`."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="residences")
+    resident = models.ForeignKey(Resident, models.CASCADE, related_name="residences")
+    area = models.ForeignKey(Area, models.RESTRICT, related_name="residences", verbose_name="room")
+    start = models.DateTimeField("Moved in")
+    end = models.DateTimeField("Moved out", null=True, blank=True)
+
+    class Meta:
+        ordering = ["start", "id"]
+
+
+class Absence(models.Model):
+    """A resident is away, so their room needs no rounds."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="absences")
+    resident = models.ForeignKey(Resident, models.CASCADE, related_name="absences")
+    start = models.DateTimeField("Left")
+    end = models.DateTimeField("Back", null=True, blank=True)
+    reason = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        ordering = ["start", "id"]
+
+
+class Round(models.Model):
+    """Each of these rooms at least every so often, between these hours, by this group, for so long."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="rounds")
+    name = models.CharField(max_length=100)
+    areas = models.ManyToManyField(Area, related_name="rounds", verbose_name="rooms")
+    every_min = models.IntegerField("At least every (minutes)", default=120, validators=_between(10, 1440))
+    stay_s = models.IntegerField("For at least (seconds)", default=60, validators=_between(10, 3600))
+    start = models.TimeField("From", null=True, blank=True, help_text="Leave both times empty for all day.")
+    end = models.TimeField("Until", null=True, blank=True)
+    group = models.CharField("By", max_length=100, blank=True, help_text="A group of staff; empty for all.")
+    first_day = models.DateField(null=True, blank=True, help_text="Earlier days are not judged.")
+    last_day = models.DateField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,1 +1,83 @@
-"""Visits, and corrections of them."""
+"""What is derived from reviewed positions, and what people have said about it."""
+
+from django.db import models
+from django.utils import timezone
+
+from beacons.models.radios import Subject
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+from localization.models.labels import Label
+from localization.models.trained import TrainedModel
+
+LASTING_S = 3600
+
+
+class Spell(models.Model):
+    """A subject's time from `start_s` up to `end_s`, in seconds since 1970."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="%(class)ss", db_index=False)
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="%(class)ss", db_index=False)
+    start_s = models.BigIntegerField()
+    end_s = models.BigIntegerField()
+    # 1 if longer than LASTING_S. The rest end soon after they start, so the index finds them by their end.
+    lasting = models.SmallIntegerField(default=0)
+    model = models.ForeignKey(
+        TrainedModel, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+
+    class Meta:
+        abstract = True
+        indexes = [
+            models.Index(fields=["facility", "lasting", "end_s"], name="%(class)s_by_time"),
+            models.Index(fields=["subject", "end_s"], name="%(class)s_by_subject"),
+        ]
+
+
+class Visit(Spell):
+    """A stay in an area, as detected. `analytics.visits.reading` gives visits with corrections applied."""
+
+    area = models.ForeignKey(Area, models.RESTRICT, related_name="visits", db_index=False)
+    confidence = models.FloatField()
+
+
+class Presence(Spell):
+    """A spell in which a subject was heard. None is kept for shoppers and trolleys, who have trips."""
+
+
+class Doubt(Spell):
+    """A spell in which a care home's staff member may have been in a room; with no area, in any."""
+
+    area = models.ForeignKey(Area, models.CASCADE, null=True, related_name="+", db_index=False)
+
+
+class Correction(models.Model):
+    """What someone says of a visit. It names times, not a row, so that it outlives recomputation.
+
+    `was_*` is the visit as it was detected, and `area`, `start` and `end` are what really happened.
+    """
+
+    class Verdict(models.TextChoices):
+        CONFIRMED = "confirmed"
+        CORRECTED = "corrected"
+        ADDED = "added"
+        REJECTED = "rejected"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="corrections")
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="corrections")
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    area = models.ForeignKey(Area, models.RESTRICT, related_name="corrections")
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    was_subject = models.ForeignKey(Subject, models.SET_NULL, null=True, blank=True, related_name="+")
+    was_area = models.ForeignKey(Area, models.RESTRICT, null=True, blank=True, related_name="+")
+    was_start = models.DateTimeField(null=True, blank=True)
+    was_end = models.DateTimeField(null=True, blank=True)
+    activity = models.CharField(max_length=100, blank=True)
+    note = models.TextField(max_length=2000, blank=True)
+    author = models.CharField(max_length=200, blank=True)
+    made_at = models.DateTimeField(default=timezone.now)
+    label = models.OneToOneField(Label, models.SET_NULL, null=True, blank=True, related_name="correction")
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["facility", "start"])]

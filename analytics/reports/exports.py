@@ -1,0 +1,114 @@
+"""A report as a CSV file or an Excel workbook. Every row is written, and text never becomes a formula."""
+
+import csv
+import io
+import tempfile
+from datetime import datetime, tzinfo
+from itertools import islice
+from typing import IO, Any
+
+from django.http import FileResponse
+
+from analytics.reports.report import Answer
+from analytics.reports.tables import UNKNOWN, Column, Table
+from facilities.errors import Refusal
+from facilities.spreadsheet import guarded
+
+FORMATS = ("csv", "xlsx")
+SHEET_ROWS = 1_048_575  # Excel's limit, less the heading; a longer table goes on over further sheets
+
+_DAY_S = 86_400
+
+
+def table_named(answer: Answer, name: str) -> Table:
+    """The first, if no name is given."""
+    tables = answer.result.tables
+    for table in tables:
+        if name in ("", table.name):
+            return table
+    raise Refusal(f"This report's tables are: {', '.join(table.name for table in tables) or 'none'}.")
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return UNKNOWN if value is None else guarded(value) if isinstance(value, str) else value
+
+
+def _write_csv(table: Table, zone: tzinfo, file: IO[bytes]) -> None:
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
+    writer = csv.writer(text)
+    writer.writerow(guarded(column.key) for column in table.columns)
+    writer.writerows(map(_csv_cell, row) for row in table.plain(zone))
+    text.detach()
+
+
+def _number_format(column: Column) -> str:
+    decimals = "." + "0" * column.digits if column.digits else ""
+    formats = {"time": "yyyy-mm-dd hh:mm:ss", "duration": "[h]:mm:ss", "share": f"0{decimals}%"}
+    return formats.get(column.kind, f"#,##0{decimals}")
+
+
+def _write_cell(sheet: Any, at: tuple[int, int], column: Column, value: Any, style: Any) -> None:
+    if value is None or isinstance(value, str):
+        sheet.write_string(*at, UNKNOWN if value is None else value)
+    elif isinstance(value, datetime):
+        sheet.write_datetime(*at, value.replace(tzinfo=None), style)
+    else:
+        sheet.write_number(*at, value / _DAY_S if column.kind == "duration" else value, style)
+
+
+def _write_table(book: Any, table: Table, zone: tzinfo) -> None:
+    styles = [book.add_format({"num_format": _number_format(column)}) for column in table.columns]
+    rows, bold = table.plain(zone), book.add_format({"bold": True})
+    for part in range(max(-(-len(table.rows) // SHEET_ROWS), 1)):
+        sheet = book.add_worksheet(table.name[:27] + (f" {part + 1}" if part else ""))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(styles), 20)
+        for at, column in enumerate(table.columns):
+            sheet.write_string(0, at, column.title, bold)
+        for line, row in enumerate(islice(rows, SHEET_ROWS), 1):
+            for at, value in enumerate(row):
+                _write_cell(sheet, (line, at), table.columns[at], value, styles[at])
+
+
+def _write_workbook(answer: Answer, file: IO[bytes]) -> None:
+    import xlsxwriter
+
+    facility, result = answer.filters.facility, answer.result
+    about = [
+        f"{answer.report.title}: {facility}" + " (simulated data)" * facility.simulated,
+        f"{answer.filters.in_words()} · times in {facility.timezone}",
+        *answer.warnings,
+        *(f"{it.column.title}: {it.column.text(it.value, facility.zone)}" for it in result.figures),
+        *(f"{table.title}: {table.note}" for table in result.tables if table.note),
+    ]
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        for table in result.tables:
+            _write_table(book, table, facility.zone)
+        sheet = book.add_worksheet("About")
+        for line, words in enumerate(about):
+            sheet.write_string(line, 0, words)
+
+
+def download(answer: Answer, file_format: str, table_name: str) -> FileResponse:
+    """The file is whole before it is sent, so a failure is an error and never a shorter file."""
+    if file_format not in FORMATS:
+        raise Refusal(f"The formats are {' and '.join(FORMATS)}.")
+    name, period = answer.report.name, answer.filters.period
+    table = table_named(answer, table_name) if file_format == "csv" else None
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    if table:
+        name += f"-{table.name}" if table.name != name else ""
+        _write_csv(table, period.zone, file)
+    else:
+        _write_workbook(answer, file)
+    file.seek(0)
+    response = FileResponse(
+        file, as_attachment=True, filename=f"{name}-{period.first}-{period.last}.{file_format}"
+    )
+    if answer.behind_since_s is not None:
+        response["X-Review-Behind-Since"] = datetime.fromtimestamp(
+            answer.behind_since_s, period.zone
+        ).isoformat()
+    return response

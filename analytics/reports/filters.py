@@ -1,0 +1,91 @@
+"""A report's filters: one form reads them from the URL, draws them and describes them in the API."""
+
+from datetime import date, timedelta
+from typing import Any, cast
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import QuerySet
+from django.http import QueryDict
+
+from analytics.reports.period import Period, today
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+
+LONGEST_DAYS = 731
+
+
+def day_field(label: str, **options: Any) -> forms.DateField:
+    return forms.DateField(
+        label=label,
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        validators=[MinValueValidator(date(1971, 1, 1)), MaxValueValidator(date(2200, 1, 1))],
+        **options,
+    )
+
+
+class Filters(forms.Form):
+    """`from` and `to`. A subclass adds optional fields, and fills their choices in `prepare`."""
+
+    days = 7  # the period when the URL names none, ending today
+    longest_days = LONGEST_DAYS
+
+    def __init__(self, facility: Facility, query: QueryDict) -> None:
+        super().__init__(query.copy(), label_suffix="")
+        self.facility = facility
+        self.fields = {**self.period_fields(), **self.fields}
+        self.prepare()
+
+    @classmethod
+    def period_fields(cls) -> dict[str, forms.Field]:
+        return {"from": day_field("From"), "to": day_field("To", help_text="This day is included")}
+
+    def prepare(self) -> None:
+        """Confine choices to `self.facility`."""
+
+    def clean(self) -> dict[str, Any]:
+        first, last = self.cleaned_data.get("from"), self.cleaned_data.get("to")
+        last = last or max(today(self.facility.zone), first or date.min)
+        first = first or last - timedelta(days=self.days - 1)
+        if first > last:
+            raise forms.ValidationError("The period ends before it starts.")
+        if (last - first).days >= self.longest_days:
+            raise forms.ValidationError(f"Choose a period of at most {self.longest_days} days.")
+        self.period = Period(first, last, self.facility.zone)
+        if not self.errors:
+            self.show(**{"from": first, "to": last})
+        return self.cleaned_data
+
+    def show(self, **defaults: Any) -> None:
+        """Draw fields with the values that were chosen for them."""
+        for name, value in defaults.items():
+            cast(QueryDict, self.data)[name] = str(value)
+
+    def problem(self) -> str:
+        return " ".join(
+            f"{self[name].label}: {error}" if name in self.fields else str(error)
+            for name, errors in self.errors.items()
+            for error in errors
+        )
+
+    def check(self) -> None:
+        if not self.is_valid():
+            raise Refusal(self.problem())
+
+    def in_words(self) -> str:
+        """The period and each chosen filter, for print, exports and the audit log."""
+        chosen = [
+            f"{self[name].label}: {self._words(name, value)}"
+            for name, value in self.cleaned_data.items()
+            if name in self.declared_fields and (value or (value == 0 and value is not False))
+        ]
+        return " · ".join([str(self.period), *chosen])
+
+    def _words(self, name: str, value: Any) -> str:
+        field = self.fields[name]
+        plain = isinstance(field, forms.ChoiceField) and not isinstance(field, forms.ModelChoiceField)
+        labels = {str(key): str(label) for key, label in cast(Any, field).choices} if plain else {}
+        values = value if isinstance(value, list | QuerySet) else ["yes" if value is True else value]
+        return ", ".join(labels.get(str(it), str(it)) for it in values)

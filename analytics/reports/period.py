@@ -1,0 +1,49 @@
+"""Days and times of day on a facility's clock, as seconds since 1970."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from beacons.clock import now_ms
+
+
+def now_s() -> int:
+    return now_ms() // 1000
+
+
+def today(zone: ZoneInfo) -> date:
+    return datetime.fromtimestamp(now_s(), zone).date()
+
+
+def clock_s(day: date, zone: ZoneInfo, at: time = time.min) -> int:
+    return int(datetime.combine(day, at, zone).timestamp())
+
+
+def hours_s(day: date, zone: ZoneInfo, start: time, end: time) -> tuple[int, int]:
+    """From one time of day to another, which is on the next day unless it is later."""
+    return clock_s(day, zone, start), clock_s(day + timedelta(days=end <= start), zone, end)
+
+
+@dataclass(frozen=True)
+class Period:
+    """Whole days, the last included. Around a clock change one of them has 23 or 25 hours."""
+
+    first: date
+    last: date
+    zone: ZoneInfo
+
+    @property
+    def start_s(self) -> int:
+        return clock_s(self.first, self.zone)
+
+    @property
+    def end_s(self) -> int:
+        return clock_s(self.last + timedelta(days=1), self.zone)
+
+    @property
+    def days(self) -> list[date]:
+        return [self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1)]
+
+    def __str__(self) -> str:
+        first, last = (f"{day.day} {day:%b %Y}" for day in (self.first, self.last))
+        return first if first == last else f"{first} to {last}"

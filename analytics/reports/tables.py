@@ -1,0 +1,116 @@
+"""What a report answers with. Pages, the API, CSV and Excel all show these same tables."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import Any, Literal
+
+Kind = Literal["text", "number", "share", "duration", "time"]
+Row = Sequence[Any]
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A share is from 0 to 1, a duration is in seconds, and a time is in seconds since 1970.
+
+    In any column None is unknown, "" is not applicable, and other text, such as "withheld", stays text.
+    """
+
+    key: str
+    title: str
+    kind: Kind = "text"
+    digits: int = 0  # decimals, of a number or of a share's percentage
+
+    def plain(self, cell: Any, zone: tzinfo) -> Any:
+        """The cell's value as a Python number, text, datetime or None."""
+        value = cell.value if isinstance(cell, Cell) else cell
+        if value is None or value != value:
+            return None
+        if isinstance(value, str) or self.kind == "text":
+            return str(value)
+        if self.kind == "time":
+            return datetime.fromtimestamp(int(value), zone)
+        digits = self.digits + 3 if self.kind == "share" else self.digits
+        return round(float(value), digits) if digits else round(float(value))
+
+    def text(self, cell: Any, zone: tzinfo) -> str:
+        """The cell as a page shows it."""
+        value = self.plain(cell, zone)
+        if value is None or isinstance(value, str):
+            return UNKNOWN if value is None else value
+        if self.kind == "time":
+            return f"{value.day} {value:%b %Y, %H:%M}"
+        if self.kind == "duration":
+            return duration(value)
+        return f"{value:.{self.digits}%}" if self.kind == "share" else f"{value:,.{self.digits}f}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes < 10:
+        return f"{minutes} min {rest} s" if minutes and rest else f"{minutes} min" if minutes else f"{rest} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return (
+        f"{hours:,} h {minutes} min" if hours and minutes else f"{hours:,} h" if hours else f"{minutes} min"
+    )
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value that the page shows as a link, or as a state."""
+
+    value: Any
+    url: str = ""
+    status: Literal["good", "warn", "bad", "info", "neutral", ""] = ""
+
+
+@dataclass(frozen=True)
+class LazyRows:
+    """Rows made only when they are shown, for tables of which a page shows a small part."""
+
+    items: Any  # a sequence or an array
+    make: Callable[[Any], Row]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, part: slice) -> list[Row]:
+        return [self.make(item) for item in self.items[part]]
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.make, self.items)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row] | LazyRows
+    note: str = ""
+    empty: str = "Nothing in this period."
+
+    def plain(self, zone: tzinfo, part: slice | None = None) -> Iterator[list[Any]]:
+        for row in self.rows if part is None else self.rows[part]:
+            yield [column.plain(cell, zone) for column, cell in zip(self.columns, row, strict=True)]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A headline above the tables."""
+
+    column: Column
+    value: Any
+    note: str = ""
+    icon: str = ""
+
+
+@dataclass
+class Result:
+    tables: list[Table]
+    figures: list[Figure] = field(default_factory=list)
+    data: dict[str, Any] = field(default_factory=dict)  # JSON for the page's maps and charts; in the API too
+    notes: list[str] = field(default_factory=list)  # what a reader must know before trusting the figures
+    span_s: tuple[int, int] | None = None  # the time that it covers, if that is not the period

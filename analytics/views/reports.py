@@ -1,0 +1,107 @@
+"""The page of any report."""
+
+from collections.abc import Iterable
+from datetime import tzinfo
+from typing import Any, cast
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, QueryDict
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.urls import URLPattern, path, reverse
+from rest_framework.request import Request
+
+from analytics.reports import exports
+from analytics.reports.report import Answer, Report, answer
+from analytics.reports.tables import UNKNOWN, Cell, Column, Table
+from facilities import audit
+from facilities.models.facility import Facility
+from facilities.pages import View, facility_page
+from facilities.roles import Role
+
+PAGE_ROWS = 50
+PRINT_ROWS = 5_000
+
+
+def note_look(request: HttpRequest | Request, found: Answer, exported: bool) -> None:
+    what = f"the report “{found.report.title}”, {found.filters.in_words()}"
+    if exported:
+        audit.note(request, audit.Kind.EXPORT, f"Exported {what}")
+    elif found.report.role != Role.ANALYST:
+        audit.note(request, audit.Kind.VIEW, f"Looked at {what}")
+
+
+def _link(query: QueryDict, **changes: Any) -> str:
+    changed = query.copy()
+    for name, value in changes.items():
+        changed[name] = str(value)
+    return f"?{changed.urlencode()}"
+
+
+def _cell(column: Column, cell: Any, zone: tzinfo) -> tuple[str, str, str, str]:
+    """Its text, link, state and class."""
+    text = column.text(cell, zone)
+    style = {"text": "", "time": "text-nowrap"}.get(column.kind, "num text-nowrap")
+    style += " unknown" * (text == UNKNOWN and column.plain(cell, zone) is None)
+    return (text, cell.url, cell.status, style) if isinstance(cell, Cell) else (text, "", "", style)
+
+
+def shown(table: Table, query: QueryDict, zone: tzinfo) -> dict[str, Any]:
+    """What `analytics/table.html` draws."""
+    key, rows = f"page_{table.name}", cast(Any, table.rows)
+    page = Paginator(rows, PRINT_ROWS if "print" in query else PAGE_ROWS).get_page(query.get(key))
+    return {
+        "table": table,
+        "page": page,
+        "rows": [[_cell(*pair, zone) for pair in zip(table.columns, row, strict=True)] for row in page],
+        "csv": _link(query, format="csv", table=table.name),
+        "previous": page.has_previous() and _link(query, **{key: page.number - 1}),
+        "next": page.has_next() and _link(query, **{key: page.number + 1}),
+    }
+
+
+def tab_links(
+    request: HttpRequest, facility: Facility, tabs: Iterable[tuple[str, str]]
+) -> list[dict[str, Any]]:
+    """What `analytics/tabs.html` draws. The period goes along from tab to tab."""
+    period = urlencode({name: request.GET[name] for name in ("from", "to") if request.GET.get(name)})
+    here = request.resolver_match and request.resolver_match.url_name
+    return [
+        {
+            "label": label,
+            "url": reverse(name, args=[facility.name]) + f"?{period}" * bool(period),
+            "active": name == here,
+        }
+        for label, name in tabs
+    ]
+
+
+def _context(found: Answer, query: QueryDict) -> dict[str, Any]:
+    result, zone = found.result, found.filters.facility.zone
+    figures = [
+        {"figure": it, "text": None if it.value is None else it.column.text(it.value, zone)}
+        for it in result.figures
+    ]
+    tables = {table.name: shown(table, query, zone) for table in result.tables}
+    return {"answer": found, "figures": figures, "tables": tables, "data": result.data}
+
+
+def report_pages(*reports: Report) -> list[URLPattern]:
+    return [path(it.path or f"reports/{it.name}", _page(it), name=f"report-{it.name}") for it in reports]
+
+
+def _page(report: Report) -> View:
+    @facility_page(report.role)
+    def page(request: HttpRequest, facility: Facility) -> HttpResponseBase:
+        filters, file_format = report.filters(facility, request.GET), request.GET.get("format", "")
+        context = {"report": report, "filters": filters, "tabs": tab_links(request, facility, report.tabs)}
+        if not filters.is_valid() and not file_format:
+            return render(request, "analytics/report.html", context, status=400)
+        found = answer(report, filters)
+        note_look(request, found, exported=bool(file_format))
+        if file_format:
+            return exports.download(found, file_format, request.GET.get("table", ""))
+        return render(request, report.template, context | _context(found, request.GET))
+
+    return page

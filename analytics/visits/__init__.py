@@ -1,0 +1,1 @@
+"""Visits: finding them in positions, keeping them, and reading them with corrections applied."""

@@ -1,0 +1,99 @@
+"""Visits as reports show them: what was detected, with people's corrections laid over it."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+from django.db.models import Q, QuerySet
+from numpy.typing import NDArray
+
+from analytics.models.visits import Correction, Visit
+from analytics.visits import store
+from analytics.visits.finding import SHORTEST_S, SPELL, Spells
+from beacons import packing
+from beacons.clock import from_ms
+from facilities.models.facility import Facility
+
+# `correction` is the id of the one that a visit comes from, or 0.
+VISIT = np.dtype([*SPELL.descr, ("correction", "i8")])
+Visits = NDArray[np.void]
+
+_Claim = tuple[int, int | None, int, int]  # subject, area (None: every one), start_s, end_s
+
+
+def corrections_in(facility: Facility, start_s: int, end_s: int) -> QuerySet[Correction]:
+    start, end = from_ms(start_s * 1000), from_ms(end_s * 1000)
+    return facility.corrections.filter(
+        Q(start__lt=end, end__gt=start) | Q(was_start__lt=end, was_end__gt=start)
+    )
+
+
+def as_visit(correction: Correction) -> tuple[int, int, int, int, float, int]:
+    start_s, end_s = int(correction.start.timestamp()), int(correction.end.timestamp())
+    return correction.subject_id, correction.area_id, start_s, end_s, 1.0, correction.pk
+
+
+def claims(correction: Correction) -> list[_Claim]:
+    """Where a correction overrules what was detected."""
+    subject, area, start_s, end_s, *_ = as_visit(correction)
+    found: list[_Claim] = [(subject, area, start_s, end_s)]
+    if correction.was_subject_id and correction.was_start and correction.was_end:
+        was_s = int(correction.was_start.timestamp()), int(correction.was_end.timestamp())
+        found.append((correction.was_subject_id, correction.was_area_id, *was_s))
+    if correction.verdict != Correction.Verdict.REJECTED:
+        found.append((subject, None, start_s, end_s))
+    return found
+
+
+def _cut(visit: tuple[Any, ...], claim: _Claim) -> list[tuple[Any, ...]]:
+    """A visit mostly inside a claim on its area is the one meant, though recomputing has moved its ends."""
+    subject, area, start_s, end_s, *rest = visit
+    overlap_s = min(end_s, claim[3]) - max(start_s, claim[2])
+    if overlap_s <= 0 or claim[1] not in (None, area):
+        return [visit]
+    if claim[1] == area and 2 * overlap_s >= end_s - start_s:
+        return []
+    sides = ((start_s, claim[2]), (claim[3], end_s))
+    return [(subject, area, first, last, *rest) for first, last in sides if last - first >= SHORTEST_S]
+
+
+def overruled(spells: Spells, overruling: Iterable[_Claim]) -> Spells:
+    """What is left of spells, which come by subject, once the claims are cut out of them."""
+    pieces: dict[int, list[tuple[Any, ...]]] = {}
+    subjects, starts_s, ends_s = (spells[name].copy() for name in ("subject", "start_s", "end_s"))
+    for claim in overruling:
+        first, last = np.searchsorted(subjects, [claim[0], claim[0] + 1])
+        hit = (starts_s[first:last] < claim[3]) & (ends_s[first:last] > claim[2])
+        for at in (first + np.flatnonzero(hit)).tolist():
+            pieces[at] = [left for it in pieces.get(at, [spells[at].item()]) for left in _cut(it, claim)]
+    if not pieces:
+        return spells
+    remains = np.array([piece for left in pieces.values() for piece in left], spells.dtype)
+    return store.in_order(packing.join([np.delete(spells, list(pieces)), remains], spells.dtype))
+
+
+def visits(
+    facility: Facility,
+    start_s: int,
+    end_s: int,
+    subjects: Collection[int] | None = None,
+    areas: Collection[int] | None = None,
+) -> Visits:
+    """All that overlap the span, whole, by subject and time."""
+    detected = store.read(Visit, facility, start_s, end_s, subjects, areas)
+    found = np.zeros(len(detected), VISIT)
+    for name in SPELL.names or ():
+        found[name] = detected[name]
+    reach = int(found["start_s"].min(initial=start_s)), int(found["end_s"].max(initial=end_s))
+    if not (corrections := list(corrections_in(facility, *reach))):
+        return found
+    said = [
+        as_visit(it)
+        for it in corrections
+        if it.verdict != Correction.Verdict.REJECTED
+        and (subjects is None or it.subject_id in subjects)
+        and (areas is None or it.area_id in areas)
+    ]
+    found = overruled(found, (claim for correction in corrections for claim in claims(correction)))
+    found = packing.join([found, np.array(said, VISIT)], VISIT)
+    return store.in_order(found.compress((found["start_s"] < end_s) & (found["end_s"] > start_s)))
