@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from numpy.typing import NDArray
 
 from beacons.clock import END_OF_TIME_MS, from_ms, to_ms
 from beacons.models.radios import Assignment, Device
 from facilities.models.facility import Facility
+
+Kind = Literal["subject", "anchor"]
 
 NOBODY = -1
 _LONGEST_ID_LIST = 10_000  # SQLite limits a query's parameters
@@ -28,31 +30,40 @@ def span_ms(assignment: Assignment) -> tuple[int, int]:
     return to_ms(start) if start else 0, to_ms(end) if end else END_OF_TIME_MS
 
 
-def _assignments(facility: Facility, devices: list[int], start_ms: int, end_ms: int) -> QuerySet[Assignment]:
-    return facility.assignments.filter(
-        among("device_id", devices),
-        Q(start=None) | Q(start__lte=from_ms(end_ms)),
-        Q(end=None) | Q(end__gt=from_ms(start_ms)),
-    )
+class Owners:
+    """What devices stood for during a span. It asks the database about each device once."""
+
+    def __init__(self, facility: Facility, start_ms: int, end_ms: int) -> None:
+        overlapping = facility.assignments.filter(
+            Q(start=None) | Q(start__lte=from_ms(end_ms)), Q(end=None) | Q(end__gt=from_ms(start_ms))
+        )
+        self._assignments = list(overlapping)
+        self._usual: dict[Kind, dict[int, int | None]] = {"subject": {}, "anchor": {}}
+
+    @classmethod
+    def during(cls, facility: Facility, time_ms: NDArray[np.int64]) -> Self:
+        return cls(facility, int(time_ms.min()), int(time_ms.max())) if len(time_ms) else cls(facility, 0, 0)
+
+    def of(self, devices: NDArray[np.int64], time_ms: NDArray[np.int64], kind: Kind) -> NDArray[np.int64]:
+        """The subject or anchor that each device stood for at each time. Of two assignments the newer holds."""
+        ids, usual = np.unique(devices).tolist(), self._usual[kind]
+        if missing := [device for device in ids if device not in usual]:
+            usual.update(Device.objects.filter(among("pk", missing)).order_by().values_list("pk", kind))
+        found = np.array([usual.get(device) or NOBODY for device in ids], np.int64)[
+            np.searchsorted(ids, devices)
+        ]
+        present = set(ids)
+        for assignment in (it for it in self._assignments if it.device_id in present):
+            start_ms, end_ms = span_ms(assignment)
+            held = (devices == assignment.device_id) & (time_ms >= start_ms) & (time_ms < end_ms)
+            found[held] = getattr(assignment, f"{kind}_id") or NOBODY
+        return found
 
 
 def owners(
-    facility: Facility,
-    devices: NDArray[np.int64],
-    time_ms: NDArray[np.int64],
-    kind: Literal["subject", "anchor"],
+    facility: Facility, devices: NDArray[np.int64], time_ms: NDArray[np.int64], kind: Kind
 ) -> NDArray[np.int64]:
-    """The subject or anchor that each device stood for at each time. Of two assignments the newer holds."""
-    if not len(devices):
-        return np.empty(0, np.int64)
-    ids = np.unique(devices).tolist()
-    usual = dict(Device.objects.filter(among("pk", ids)).values_list("pk", kind))
-    found = np.array([usual.get(device) or NOBODY for device in ids])[np.searchsorted(ids, devices)]
-    for assignment in _assignments(facility, ids, int(time_ms.min()), int(time_ms.max())):
-        start_ms, end_ms = span_ms(assignment)
-        held = (devices == assignment.device_id) & (time_ms >= start_ms) & (time_ms < end_ms)
-        found[held] = getattr(assignment, f"{kind}_id") or NOBODY
-    return found
+    return Owners.during(facility, time_ms).of(devices, time_ms, kind)
 
 
 def carriers(facility: Facility, devices: list[int]) -> dict[int, list[tuple[int, int, int]]]:

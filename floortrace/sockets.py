@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from importlib import import_module
 from typing import Any
-from urllib.parse import urlsplit
 
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
@@ -17,6 +16,7 @@ from django.http import Http404, HttpRequest, parse_cookie
 
 from beacons.api.authentication import TokenBearer
 from beacons.tokens import bearer_secret, find_token
+from facilities import audit
 from facilities.access import grant
 from facilities.broadcast import group_name, send_frame
 from facilities.models.frames import Frame
@@ -44,7 +44,9 @@ def _caller(headers: dict[str, str]) -> Any:
         return TokenBearer(token)
     request, origin = HttpRequest(), headers.get("origin")
     # Browsers send cookies with any site's sockets.
-    ours = origin is None or origin == settings.PUBLIC_URL or urlsplit(origin).netloc == headers.get("host")
+    ours = (
+        origin is None or origin == settings.PUBLIC_URL or origin.partition("://")[2] == headers.get("host")
+    )
     key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME) if ours else None
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
     return auth.get_user(request)
@@ -57,7 +59,7 @@ class TopicSocket(AsyncWebsocketConsumer):
 
     async def connect(self) -> None:
         self.topic = self.scope["url_route"]["kwargs"]["topic"]
-        facility = await in_thread(self._allowed_facility)
+        facility = await in_thread(self._allowed_facility, True)
         if facility is None:
             await self.close(FORBIDDEN)
             return
@@ -78,13 +80,16 @@ class TopicSocket(AsyncWebsocketConsumer):
             self.stamp, self.text = message["stamp"], message["text"]
             self.fresh.set()
 
-    def _allowed_facility(self) -> int | None:
+    def _allowed_facility(self, opening: bool = False) -> int | None:
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
+        caller, name = _caller(headers), self.scope["url_route"]["kwargs"]["facility"]
         try:
-            name = self.scope["url_route"]["kwargs"]["facility"]
-            return grant(_caller(headers), name, TOPICS[self.topic]).facility.pk
-        except (KeyError, ValueError, Http404, PermissionDenied):
+            facility = grant(caller, name, TOPICS[self.topic]).facility
+        except (KeyError, Http404, PermissionDenied):
             return None
+        if opening and self.topic == "live":
+            audit.record(facility, caller, audit.Kind.VIEW, "Opened the live map")
+        return facility.pk
 
     async def _send_until_forbidden(self) -> None:
         try:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beacons import attribution, packing, store
+from beacons.attribution import Owners
 from beacons.clock import HOUR_MS
 from beacons.due import Span, coalesce
 from beacons.packing import Table
@@ -15,12 +16,13 @@ from localization.engine.records import READING, Readings
 _SPANS_A_READ = 2_000
 
 
-def attributed(facility: Facility, stored: Table) -> Readings:
+def attributed(facility: Facility, stored: Table, owners: Owners | None = None) -> Readings:
     """Readings of devices that stood for nobody and nothing are left out."""
+    owners = owners or Owners.during(facility, stored["time_ms"])
     readings = np.empty(len(stored), READING)
     readings["time_ms"], readings["rssi"] = stored["time_ms"], stored["rssi"]
-    readings["subject"] = attribution.owners(facility, stored["moving"], stored["time_ms"], "subject")
-    readings["anchor"] = attribution.owners(facility, stored["fixed"], stored["time_ms"], "anchor")
+    readings["subject"] = owners.of(stored["moving"], stored["time_ms"], "subject")
+    readings["anchor"] = owners.of(stored["fixed"], stored["time_ms"], "anchor")
     return readings.compress(
         (readings["subject"] != attribution.NOBODY) & (readings["anchor"] != attribution.NOBODY)
     )

@@ -51,17 +51,18 @@ class Names:
             names |= dict.fromkeys(missing) | {pk: self._spell(name) for pk, name in found}
         return [names[pk] for pk in positions[column].tolist()]
 
-    def rows(self, positions: Positions) -> Iterator[tuple[Any, ...]]:
-        """A tuple of `COLUMNS` for each position whose subject still exists."""
+    def rows(self, positions: Positions, subject: str = "") -> Iterator[tuple[Any, ...]]:
+        """A tuple of `COLUMNS` for each position whose subject still exists, or is given a name here."""
         seconds = positions["time_s"].tolist()
         times = {second: datetime.fromtimestamp(second, self._zone).isoformat() for second in set(seconds)}
-        named = (self._column(positions, column) for column in self._sources)
+        subjects = [subject] * len(positions) if subject else self._column(positions, "subject")
+        named = (subjects, self._column(positions, "floor"), self._column(positions, "area"))
         return (
             row for row in zip(map(times.get, seconds), *named, *_figures(positions), strict=True) if row[1]
         )
 
-    def records(self, positions: Positions) -> list[dict[str, Any]]:
-        return [dict(zip(COLUMNS, row, strict=True)) for row in self.rows(positions)]
+    def records(self, positions: Positions, subject: str = "") -> list[dict[str, Any]]:
+        return [dict(zip(COLUMNS, row, strict=True)) for row in self.rows(positions, subject)]
 
 
 def frame_of(time_s: int, positions: Positions) -> dict[str, Any]:

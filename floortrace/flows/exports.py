@@ -3,6 +3,7 @@
 import csv
 from typing import TextIO
 
+from analytics.visits import rows as visit_rows
 from facilities.models.facility import Facility
 from facilities.spreadsheet import guarded
 from floortrace.flows.review import bring_up_to_date
@@ -25,3 +26,10 @@ def write_positions(facility: Facility, file: TextIO, live: bool, progress: Prog
     writer.writerow(COLUMNS)
     for lot in replay(facility) if live else positions.read_blocks(facility):
         writer.writerows(names.rows(lot))
+
+
+def write_visits(facility: Facility, file: TextIO, progress: Progress) -> None:
+    _catch_up(facility, progress)
+    writer = csv.writer(file)
+    writer.writerow(visit_rows.COLUMNS)
+    writer.writerows(visit_rows.rows(facility, guarded))

@@ -1,12 +1,14 @@
 """`locate`: answers a phone with its position at once, without waiting for a tick."""
 
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
+from beacons.attribution import Owners
+from beacons.clock import HOUR_MS, now_ms
 from beacons.heard import Heard
 from beacons.models.tokens import Token
-from beacons.pipeline import Admitted
+from beacons.pipeline import MOST_AHEAD_MS, Admitted
+from facilities.models.facility import Facility
 from localization import evidence, positions
 from localization.condition import saved_condition
 from localization.engine.records import Positions
@@ -25,22 +27,40 @@ def _may_remember(token: Token, heard: Heard, subject: int) -> bool:
     return token.subject_id == subject
 
 
-def _position(token: Token, heard: Heard, admitted: Admitted) -> Positions | None:
-    facility = token.facility
-    trained, readings = active_model(facility), evidence.attributed(facility, admitted.readings)
-    if trained is None or len(np.unique(readings["subject"])) != 1:
-        return None
-    subject, previous = int(readings["subject"][0]), None
-    if _may_remember(token, heard, subject):
-        latest = latest_positions(facility)
-        previous = latest[latest["subject"] == subject] if subject in latest["subject"] else None
-    found = load(trained).locate(readings, previous, saved_condition(facility))
-    return positions.as_stored(found) if len(found) else None
+class _Locator:
+    """What answering takes. The requests of one second share it, so each costs about one query."""
+
+    def __init__(self, facility: Facility, first_hour: int) -> None:
+        trained = active_model(facility)
+        self.model = load(trained) if trained else None
+        self.owners = Owners(facility, first_hour * HOUR_MS, now_ms() + 2 * MOST_AHEAD_MS)
+        self.condition, self.latest = saved_condition(facility), latest_positions(facility)
+        self.names = Names(facility)
+
+    def position(self, token: Token, heard: Heard, admitted: Admitted) -> Positions | None:
+        readings = evidence.attributed(token.facility, admitted.readings, self.owners)
+        if self.model is None or len(set(readings["subject"].tolist())) != 1:
+            return None
+        subject = int(readings["subject"][0])
+        previous = self.latest[self.latest["subject"] == subject]
+        remembered = len(previous) and _may_remember(token, heard, subject)
+        found = self.model.locate(readings, previous if remembered else None, self.condition)
+        return positions.as_stored(found) if len(found) else None
+
+
+@lru_cache(maxsize=32)
+def _locator(facility: Facility, first_hour: int, _second: int) -> _Locator:
+    return _Locator(facility, first_hour)
 
 
 def locate(token: Token, heard: Heard, admitted: Admitted) -> dict[str, Any]:
-    found = _position(token, heard, admitted)
-    records = [] if found is None else Names(token.facility).records(found)
+    now = now_ms()
+    locator = _locator(
+        token.facility, int(admitted.readings["time_ms"].min(initial=now)) // HOUR_MS, now // 1000
+    )
+    found = locator.position(token, heard, admitted)
+    if found is None:
+        return {"position": None, "offers": []}
     # Whom a device is credited to is not the sender's to learn, so the answer repeats the id that it gave.
-    position = records[0] | {"subject": max(heard.moving.names)} if records else None
+    [position] = locator.names.records(found, subject=max(heard.moving.names))
     return {"position": position, "offers": []}

@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from analytics.visits.rebuilding import rebuild
 from beacons import merging, store
 from beacons.due import Span
 from facilities.models.facility import Facility
@@ -19,6 +20,7 @@ _REST_AFTER_FAILURE_S = 300
 
 def derive(facility: Facility, spans: list[Span], trained: TrainedModel) -> None:
     """Rebuild all that rests on the positions of these spans."""
+    rebuild(facility, spans, trained)
 
 
 def bring_up_to_date(facility: Facility, progress: Progress = no_progress) -> None:

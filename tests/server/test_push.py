@@ -71,8 +71,12 @@ def test_an_app_token_cannot_write_for_staff(push, facility):
     assert len(store.read(facility, devices=[facility.devices.get(subject__kind="staff").pk])) == 4
 
 
+def test_locate_gives_no_position_before_there_is_a_model(push):
+    answer = push(as_body(standing("a", EAST, NOON_MS, 1)), "locate").json()
+    assert (answer["accepted"], answer["position"]) == (4, None)
+
+
 def test_locate_stores_and_answers_at_once(push, facility):
-    assert push(as_body(standing("a", EAST, now_ms(), 1)), "locate").json()["position"] is None
     training.activate(training.train(facility))
     answer = push(as_body(standing("a", EAST, now_ms() - 3000, 3)), "locate").json()
     assert (answer["accepted"], answer["position"]["subject"], answer["position"]["area"]) == (

@@ -1,0 +1,104 @@
+import json
+import stat
+import threading
+import zipfile
+
+import httpx
+import pytest
+
+from floortrace.backups import nightly
+from floortrace.models import ServerSettings
+from tests.support.servers import Home
+from tests.support.sites import NOON_MS, WEST, as_body, standing
+
+FILL = """
+from django.core.files.base import ContentFile
+from beacons.tokens import issue_token
+from floortrace.flows.review import bring_up_to_date
+from localization import training
+from tests.support.sites import *
+facility = make_facility()
+make_member(facility)
+facility.floors.get().plan.save("plan.png", ContentFile(b"an image"))
+add_readings(facility, standing("tag", WEST, NOON_MS, 60))
+training.activate(training.train(facility))
+bring_up_to_date(facility)
+facility.subjects.create(code="gone").delete()
+print(issue_token(facility)[1])
+"""
+DESCRIBE = """
+import json
+from django.conf import settings
+from django.contrib.auth.models import User
+from beacons import store
+from facilities.models.facility import Facility
+from localization import model_files, positions, training
+facility = Facility.objects.get()
+model = training.active_model(facility)
+model_files.load(model)
+print(json.dumps({
+    "key": settings.SECRET_KEY,
+    "plan": facility.floors.get().plan.read().decode(),
+    "dates": str([model.created_at, facility.tokens.get().created_at]),
+    "users": list(User.objects.values_list("username", "password")),
+    "readings": store.read(facility, end_ms=1_767_268_900_000).tolist(),
+    "positions": positions.read(facility).tolist(),
+    "areas": list(facility.floors.get().areas.values_list("geometry", flat=True)),
+    "next id": facility.subjects.create(code="new").pk,
+}))
+"""
+
+
+def test_a_backup_of_a_running_server_restores_whole_into_postgresql_and_back(home, cluster, tmp_path):
+    headers, done = {"Authorization": f"Bearer {home.python(FILL)}"}, threading.Event()
+    home.serve("web")
+
+    def keep_pushing():
+        for second in range(200, 2200):
+            body = as_body(standing("tag", WEST, NOON_MS + second * 1000, 1))
+            httpx.post(f"{home.url}/api/v1/readings", json=body, headers=headers).raise_for_status()
+            if done.wait(0.01):
+                return
+
+    pusher = threading.Thread(target=keep_pushing)
+    pusher.start()
+    home.run("backup", tmp_path / "first.zip")
+    done.set()
+    pusher.join()
+    assert stat.S_IMODE((tmp_path / "first.zip").stat().st_mode) == 0o600
+
+    cluster.run("restore", tmp_path / "first.zip")
+    cluster.run("backup", tmp_path / "second.zip")
+    back = Home(tmp_path / "back")
+    back.run("restore", tmp_path / "second.zip")
+    original, *copies = (json.loads(it.python(DESCRIBE)) for it in (home, cluster, back))
+    assert len(original["positions"]) == 60
+    assert copies == [original, original]
+    assert "holds data already" in back.attempt("restore", tmp_path / "first.zip").stderr
+
+
+@pytest.mark.parametrize("members", [None, {"manifest.json": '{"format": 2, "migrations": []}'}])
+def test_a_file_that_is_no_backup_of_ours_is_refused_in_one_line(home, tmp_path, members):
+    path = tmp_path / "backup.zip"
+    path.write_text("not a zip")
+    if members:
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(*members.popitem())
+    done = home.attempt("restore", path)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+
+
+def test_nightly_backups_are_off_until_switched_on_and_then_rotate(
+    transactional_db, settings, tmp_path, run_jobs
+):
+    settings.BACKUPS = tmp_path
+    for day in (1, 2, 3):
+        (tmp_path / f"nightly-2026010{day}-030000.zip").touch()
+    nightly.back_up_if_due()
+    assert run_jobs() == []
+    ServerSettings.objects.create(backups_kept=2)
+    for expected in (["done"], []):
+        nightly.back_up_if_due()
+        assert [job.state for job in run_jobs()] == expected
+    newest, older = nightly.nightly_backups()
+    assert (zipfile.is_zipfile(newest), older.name) == (True, "nightly-20260103-030000.zip")
