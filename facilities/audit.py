@@ -26,7 +26,10 @@ def record(facility: Facility, actor: Any, kind: Kind, what: str) -> None:
         "what": what[:_LONGEST_TEXT].replace("\0", ""),
     }
     now = timezone.now()
-    if kind != Kind.VIEW or not AuditEvent.objects.filter(time__range=(now - ONE_LOOK, now), **entry).exists():
+    if (
+        kind != Kind.VIEW
+        or not AuditEvent.objects.filter(time__range=(now - ONE_LOOK, now), **entry).exists()
+    ):
         AuditEvent.objects.create(**entry)
 
 

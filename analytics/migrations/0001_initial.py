@@ -1,6 +1,8 @@
+import analytics.models.rules
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
+import uuid
 from django.db import migrations, models
 
 
@@ -23,12 +25,60 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Rule',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('kind', models.CharField(choices=[('enter', 'Someone or something enters'), ('leave', 'Someone or something leaves'), ('stay', 'Someone or something stays too long'), ('crowd', 'An area is crowded'), ('round', 'A round is overdue'), ('missing', 'An asset is missing'), ('device', 'A beacon or gateway is dead')], max_length=10)),
+                ('enabled', models.BooleanField(default=True)),
+                ('by_area', models.BooleanField(default=False, editable=False)),
+                ('by_subject', models.BooleanField(default=False, editable=False)),
+                ('subject_kind', models.CharField(blank=True, choices=[('staff', 'Staff'), ('visitor', 'Visitor'), ('trolley', 'Trolley'), ('asset', 'Asset'), ('reference', 'Reference tag')], max_length=10)),
+                ('group', models.CharField(blank=True, max_length=100)),
+                ('minutes', models.PositiveIntegerField(default=0, validators=[django.core.validators.MaxValueValidator(10080)])),
+                ('most', models.PositiveIntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100000)])),
+                ('active_from', models.TimeField(blank=True, null=True)),
+                ('active_until', models.TimeField(blank=True, null=True)),
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('areas', models.ManyToManyField(blank=True, related_name='+', to='facilities.area')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rules', to='facilities.facility')),
+                ('recipients', models.ManyToManyField(blank=True, related_name='+', to='facilities.membership')),
+                ('subjects', models.ManyToManyField(blank=True, related_name='+', to='beacons.subject')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Trail',
             fields=[
                 ('subject', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='beacons.subject')),
                 ('time_s', models.BigIntegerField(db_index=True)),
                 ('stays', models.JSONField(default=dict)),
             ],
+        ),
+        migrations.CreateModel(
+            name='Alert',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('event', models.CharField(max_length=100)),
+                ('title', models.CharField(max_length=100)),
+                ('kind', models.CharField(choices=[('enter', 'Someone or something enters'), ('leave', 'Someone or something leaves'), ('stay', 'Someone or something stays too long'), ('crowd', 'An area is crowded'), ('round', 'A round is overdue'), ('missing', 'An asset is missing'), ('device', 'A beacon or gateway is dead')], max_length=10)),
+                ('message', models.TextField()),
+                ('raised_at', models.DateTimeField()),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('acknowledged_at', models.DateTimeField(null=True)),
+                ('acknowledged_by', models.CharField(blank=True, max_length=200)),
+                ('note', models.CharField(blank=True, max_length=500)),
+                ('anchor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='beacons.anchor')),
+                ('area', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='facilities.area')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='alerts', to='facilities.facility')),
+                ('subject', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='alerts', to='beacons.subject')),
+                ('rule', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='alerts', to='analytics.rule')),
+            ],
+            options={
+                'ordering': ['-raised_at', '-id'],
+            },
         ),
         migrations.CreateModel(
             name='Offer',
@@ -122,6 +172,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='RuleState',
+            fields=[
+                ('rule', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='state', serialize=False, to='analytics.rule')),
+                ('data', models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SalesCategory',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('area', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='facilities.area')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sales_categories', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
+        migrations.CreateModel(
+            name='SalesDay',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.DateField()),
+                ('sales', models.BinaryField()),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.facility')),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sales_days', to='beacons.source')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Shift',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -136,12 +215,81 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ShopDay',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.DateField()),
+                ('kind', models.CharField(choices=[('staff', 'Staff'), ('visitor', 'Visitor'), ('trolley', 'Trolley'), ('asset', 'Asset'), ('reference', 'Reference tag')], max_length=10)),
+                ('count', models.IntegerField()),
+                ('heard', models.BinaryField()),
+                ('trips', models.BinaryField()),
+                ('routes', models.BinaryField()),
+                ('stops', models.BinaryField()),
+                ('presence', models.BinaryField()),
+                ('heat', models.BinaryField()),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.facility')),
+            ],
+        ),
+        migrations.CreateModel(
             name='StaleShopDay',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('day', models.DateField()),
                 ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='stale_shop_days', to='facilities.facility')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Visit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start_s', models.BigIntegerField()),
+                ('end_s', models.BigIntegerField()),
+                ('lasting', models.SmallIntegerField(default=0)),
+                ('confidence', models.FloatField()),
+                ('area', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.RESTRICT, related_name='visits', to='facilities.area')),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='facilities.facility')),
+                ('model', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='localization.trainedmodel')),
+                ('subject', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='beacons.subject')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Webhook',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('url', models.CharField(max_length=2000, verbose_name='address')),
+                ('secret', models.CharField(default=analytics.models.rules._new_secret, editable=False, max_length=100)),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='webhooks', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.AddField(
+            model_name='rule',
+            name='webhooks',
+            field=models.ManyToManyField(blank=True, related_name='rules', to='analytics.webhook'),
+        ),
+        migrations.CreateModel(
+            name='Delivery',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('message_id', models.UUIDField(default=uuid.uuid4)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('sent', 'Sent'), ('failed', 'Failed')], default='waiting', max_length=10)),
+                ('attempts', models.JSONField(default=list)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('next_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('alert', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='analytics.alert')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='facilities.facility')),
+                ('recipient', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.membership')),
+                ('webhook', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='analytics.webhook')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
         ),
         migrations.CreateModel(
             name='Correction',
@@ -213,67 +361,40 @@ class Migration(migrations.Migration):
                 'indexes': [models.Index(fields=['facility', 'lasting', 'end_s'], name='presence_by_time'), models.Index(fields=['subject', 'end_s'], name='presence_by_subject')],
             },
         ),
-        migrations.CreateModel(
-            name='SalesCategory',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('area', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='facilities.area')),
-                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sales_categories', to='facilities.facility')),
-            ],
-            options={
-                'ordering': ['name'],
-                'constraints': [models.UniqueConstraint(fields=('facility', 'name'), name='sales_categories_differ')],
-            },
+        migrations.AddIndex(
+            model_name='alert',
+            index=models.Index(fields=['facility', 'raised_at'], name='analytics_a_facilit_c9f7c1_idx'),
         ),
-        migrations.CreateModel(
-            name='SalesDay',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('day', models.DateField()),
-                ('sales', models.BinaryField()),
-                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.facility')),
-                ('source', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sales_days', to='beacons.source')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['facility', 'day'], name='analytics_s_facilit_f1376d_idx')],
-            },
+        migrations.AddIndex(
+            model_name='alert',
+            index=models.Index(condition=models.Q(('acknowledged_at', None)), fields=['facility'], name='new_alerts'),
         ),
-        migrations.CreateModel(
-            name='ShopDay',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('day', models.DateField()),
-                ('kind', models.CharField(choices=[('staff', 'Staff'), ('visitor', 'Visitor'), ('trolley', 'Trolley'), ('asset', 'Asset'), ('reference', 'Reference tag')], max_length=10)),
-                ('count', models.IntegerField()),
-                ('heard', models.BinaryField()),
-                ('trips', models.BinaryField()),
-                ('routes', models.BinaryField()),
-                ('stops', models.BinaryField()),
-                ('presence', models.BinaryField()),
-                ('heat', models.BinaryField()),
-                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.facility')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('facility', 'kind', 'day'), name='one_shop_day')],
-            },
+        migrations.AddConstraint(
+            model_name='alert',
+            constraint=models.UniqueConstraint(fields=('rule', 'event'), name='one_alert_an_event'),
         ),
-        migrations.CreateModel(
-            name='Visit',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('start_s', models.BigIntegerField()),
-                ('end_s', models.BigIntegerField()),
-                ('lasting', models.SmallIntegerField(default=0)),
-                ('confidence', models.FloatField()),
-                ('area', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.RESTRICT, related_name='visits', to='facilities.area')),
-                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='facilities.facility')),
-                ('model', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='localization.trainedmodel')),
-                ('subject', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='beacons.subject')),
-            ],
-            options={
-                'abstract': False,
-                'indexes': [models.Index(fields=['facility', 'lasting', 'end_s'], name='visit_by_time'), models.Index(fields=['subject', 'end_s'], name='visit_by_subject')],
-            },
+        migrations.AddConstraint(
+            model_name='salescategory',
+            constraint=models.UniqueConstraint(fields=('facility', 'name'), name='sales_categories_differ'),
+        ),
+        migrations.AddIndex(
+            model_name='salesday',
+            index=models.Index(fields=['facility', 'day'], name='analytics_s_facilit_f1376d_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='shopday',
+            constraint=models.UniqueConstraint(fields=('facility', 'kind', 'day'), name='one_shop_day'),
+        ),
+        migrations.AddIndex(
+            model_name='visit',
+            index=models.Index(fields=['facility', 'lasting', 'end_s'], name='visit_by_time'),
+        ),
+        migrations.AddIndex(
+            model_name='visit',
+            index=models.Index(fields=['subject', 'end_s'], name='visit_by_subject'),
+        ),
+        migrations.AddIndex(
+            model_name='delivery',
+            index=models.Index(condition=models.Q(('state', 'waiting')), fields=['next_at'], name='to_deliver'),
         ),
     ]

@@ -1,1 +1,130 @@
-"""Rules, alerts and their delivery."""
+"""Rules, the alerts that they raise, and their delivery."""
+
+import base64
+import secrets
+import uuid
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from beacons.models.radios import Anchor, Subject
+from facilities.models.facility import Facility
+from facilities.models.members import Membership
+from facilities.models.plans import Area
+
+_WEEK_MINUTES = 7 * 24 * 60
+
+
+def _new_secret() -> str:
+    return f"whsec_{base64.b64encode(secrets.token_bytes(24)).decode()}"
+
+
+class Webhook(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="webhooks")
+    name = models.CharField(max_length=100)
+    url = models.CharField("address", max_length=2000)
+    secret = models.CharField(max_length=100, default=_new_secret, editable=False)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Rule(models.Model):
+    class Kind(models.TextChoices):
+        ENTER = "enter", "Someone or something enters"
+        LEAVE = "leave", "Someone or something leaves"
+        STAY = "stay", "Someone or something stays too long"
+        CROWD = "crowd", "An area is crowded"
+        ROUND = "round", "A round is overdue"
+        MISSING = "missing", "An asset is missing"
+        DEVICE = "device", "A beacon or gateway is dead"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="rules")
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    enabled = models.BooleanField(default=True)
+    areas = models.ManyToManyField(Area, blank=True, related_name="+")
+    subjects = models.ManyToManyField(Subject, blank=True, related_name="+")
+    # Whether any were chosen, so that deleting the last of them does not widen the rule to all.
+    by_area = models.BooleanField(default=False, editable=False)
+    by_subject = models.BooleanField(default=False, editable=False)
+    subject_kind = models.CharField(max_length=10, choices=Subject.Kind, blank=True)
+    group = models.CharField(max_length=100, blank=True)
+    minutes = models.PositiveIntegerField(default=0, validators=[MaxValueValidator(_WEEK_MINUTES)])
+    most = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(100_000)]
+    )
+    active_from = models.TimeField(null=True, blank=True)
+    active_until = models.TimeField(null=True, blank=True)
+    recipients = models.ManyToManyField(Membership, blank=True, related_name="+")
+    webhooks = models.ManyToManyField(Webhook, blank=True, related_name="rules")
+    changed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RuleState(models.Model):
+    """What a rule remembers between ticks. Only the tracker writes it."""
+
+    rule = models.OneToOneField(Rule, models.CASCADE, primary_key=True, related_name="state")
+    data = models.BinaryField()
+
+
+class Alert(models.Model):
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="alerts")
+    rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="alerts")
+    event = models.CharField(max_length=100)  # tells the rule's events apart
+    title = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Rule.Kind)
+    message = models.TextField()
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="alerts")
+    area = models.ForeignKey(Area, models.SET_NULL, null=True, related_name="+")
+    anchor = models.ForeignKey(Anchor, models.SET_NULL, null=True, related_name="+")
+    raised_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)  # null: its cause still holds
+    acknowledged_at = models.DateTimeField(null=True)
+    acknowledged_by = models.CharField(max_length=200, blank=True)
+    note = models.CharField(max_length=500, blank=True)
+
+    class Meta:
+        ordering = ["-raised_at", "-id"]
+        constraints = [models.UniqueConstraint(fields=["rule", "event"], name="one_alert_an_event")]
+        indexes = [
+            models.Index(fields=["facility", "raised_at"]),
+            models.Index(fields=["facility"], condition=models.Q(acknowledged_at=None), name="new_alerts"),
+        ]
+
+
+class Delivery(models.Model):
+    """One alert on its way to one webhook or one member's mailbox. With no alert, it is a test."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENT = "sent"
+        FAILED = "failed"
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="deliveries")
+    alert = models.ForeignKey(Alert, models.CASCADE, null=True, related_name="deliveries")
+    webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
+    recipient = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
+    message_id = models.UUIDField(default=uuid.uuid4)  # the same in each attempt
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    attempts = models.JSONField(default=list)  # [{"time": ISO 8601, "result": text}]
+    created_at = models.DateTimeField(default=timezone.now)
+    next_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["next_at"], condition=models.Q(state="waiting"), name="to_deliver")]
+
+    @property
+    def destination(self) -> str:
+        return str(self.recipient.user if self.recipient else self.webhook)

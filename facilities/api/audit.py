@@ -2,21 +2,14 @@ import django_filters
 from rest_framework import mixins, serializers, viewsets
 
 from facilities.api.base import FacilityAPI
+from facilities.api.filters import DaysFilter
 from facilities.models.audit import AuditEvent
 
 
-class AuditFilter(django_filters.FilterSet):
-    """For the page and the API. Dates are in the facility's zone, and both ends count."""
-
-    first = django_filters.DateFilter("time", "date__gte", label="From")
-    last = django_filters.DateFilter("time", "date__lte", label="To")
+class AuditFilter(DaysFilter):
     kind = django_filters.ChoiceFilter(choices=AuditEvent.Kind.choices, empty_label="All")
     actor = django_filters.CharFilter(lookup_expr="icontains", label="Who")
     text = django_filters.CharFilter("what", "icontains", label="Mentions")
-
-    class Meta:
-        model = AuditEvent
-        fields: list[str] = []
 
 
 class AuditEventSerializer(serializers.ModelSerializer[AuditEvent]):

@@ -51,6 +51,13 @@ class FacilityAPI(GenericAPIView[Any]):
     def perform_create(self, serializer: BaseSerializer[Any]) -> None:
         serializer.save(facility=self.facility)
 
+    def checked(self, serializer_class: type[BaseSerializer[Any]], data: Any = None) -> Any:
+        """The validated body, or other `data` such as the query. What is not valid gets a 400."""
+        given = self.request.data if data is None else data
+        serializer = serializer_class(data=given, context=self.get_serializer_context())
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
 
 class Own(PrimaryKeyRelatedField[Model]):
     """An id that must be one of this facility's. Set it as a serializer's `serializer_related_field`."""

@@ -13,7 +13,8 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, error.status)
     if isinstance(error, ValidationError):
-        return Response({"detail": " ".join(error.messages)}, 400)
+        by_field = hasattr(error, "error_dict")
+        return Response(error.message_dict if by_field else {"detail": " ".join(error.messages)}, 400)
     if isinstance(error, RequestDataTooBig | RecursionError):
         return Response({"detail": "The body is too large or too deeply nested."}, 413)
     return exception_handler(error, context)

@@ -21,7 +21,9 @@ class InvitationForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.MANAGER, widget=forms.RadioSelect)
 
 
-def _show_link_once(request: HttpRequest, facility: Facility, path: str, title: str, advice: str) -> HttpResponse:
+def _show_link_once(
+    request: HttpRequest, facility: Facility, path: str, title: str, advice: str
+) -> HttpResponse:
     link = {"url": mail.link_to_show(request, path), "title": title, "advice": advice}
     request.session[f"link {facility.pk}"] = link
     return redirect("people", facility.name)

@@ -31,7 +31,9 @@ class SignInForm(AuthenticationForm):
     def clean_username(self) -> str:
         """Tablets add capitals. The stored spelling also makes all variants count towards one lock-out."""
         typed = self.cleaned_data["username"]
-        found = User.objects.filter(username=typed).first() or User.objects.filter(username__iexact=typed).first()
+        found = (
+            User.objects.filter(username=typed).first() or User.objects.filter(username__iexact=typed).first()
+        )
         return found.username if found else typed.lower()
 
 

@@ -202,7 +202,11 @@ def test_audit_log_holds_each_change_and_a_repeated_look_once(admin, client_as):
         manager.get(f"{API}/live")
     entries = admin.get(f"{API}/audit").json()["results"]
     looker, changer = manager.user.username, admin.user.username
-    assert [(it["actor"], it["kind"]) for it in entries] == [(looker, "view"), (changer, "change"), (looker, "view")]
+    assert [(it["actor"], it["kind"]) for it in entries] == [
+        (looker, "view"),
+        (changer, "change"),
+        (looker, "view"),
+    ]
     assert admin.get(f"{API}/audit?text=night").json()["count"] == 1
     assert "Invited Night nurse as manager" in admin.get("/f/ward/audit?kind=change&first=2020-01-01").text
 
@@ -219,7 +223,9 @@ def test_lists_take_no_query_for_each_row(admin, facility, django_assert_max_num
 def test_removal_closes_open_sockets(web, admin, client_as, facility):
     manager = client_as("manager")
     cookie = {"Cookie": f"sessionid={manager.cookies['sessionid'].value}"}
-    with connect(f"{web.replace('http', 'ws')}/ws/ward/live", additional_headers=cookie, proxy=None) as socket:
+    with connect(
+        f"{web.replace('http', 'ws')}/ws/ward/live", additional_headers=cookie, proxy=None
+    ) as socket:
         admin.post(f"/f/ward/people/{manager.user.memberships.get().pk}/remove")
         with pytest.raises(ConnectionClosedError, match="4403"):
             for _ in range(3):

@@ -1,0 +1,139 @@
+"""The one door for outbound HTTP.
+
+A facility's administrator chooses the address, and must not reach the server's own network through it.
+"""
+
+import socket
+import ssl
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from django.conf import settings
+
+from facilities.errors import Refusal
+
+TIMEOUT_S = 10
+
+_PORTS = {"http": 80, "https": 443}
+_GLOBAL_IPV6 = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+# Python counts some of these as global: protocol assignments, and the address of Azure's host agent.
+_NOT_PUBLIC = [ip_network(block) for block in ("192.0.0.0/24", "168.63.129.16/32", "2001::/23")]
+
+
+class Target(NamedTuple):
+    secure: bool
+    host: str
+    port: int
+    path: str
+
+
+def _innermost(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """Some IPv6 addresses are only a way to write an IPv4 one."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address
+
+
+def may_reach(spelling: str, networks: Iterable[str]) -> bool:
+    """Whether an IP address is public, or within one of the networks that the operator allows."""
+    address = _innermost(ip_address(spelling))
+    if any(address in ip_network(network.strip(), strict=False) for network in networks):
+        return True
+    if address.is_multicast or any(address in block for block in _NOT_PUBLIC):
+        return False
+    return address.is_global and (address.version == 4 or address in _GLOBAL_IPV6)
+
+
+def _private(host: str) -> Refusal:
+    return Refusal(
+        f"{host} is a private address. The server's operator can allow it with FLOORTRACE_WEBHOOK_NETWORKS."
+    )
+
+
+def parse(url: str) -> Target:
+    """Refuse what can be seen to be wrong without asking a name server."""
+    try:
+        parts = urlsplit(url)
+        host = (parts.hostname or "").encode("idna").decode()
+        target = Target(
+            parts.scheme == "https",
+            host,
+            parts.port or _PORTS[parts.scheme],
+            quote(f"{parts.path or '/'}{'?' if parts.query else ''}{parts.query}", "%/?=&:@!$'()*+,;"),
+        )
+        if not host or parts.scheme not in _PORTS or not url.isprintable() or " " in host:
+            raise ValueError(url)
+    except (ValueError, KeyError) as error:
+        raise Refusal("Give a whole address that starts with https:// or http://.") from error
+    if parts.username is not None:
+        raise Refusal(
+            "An address cannot hold a username or password. Check each message's signature instead."
+        )
+    with suppress(ValueError):
+        if not may_reach(host, settings.WEBHOOK_NETWORKS):
+            raise _private(host)
+    return target
+
+
+def _connect(target: Target) -> socket.socket:
+    """To the very address that was checked, so that a name cannot resolve differently in between."""
+    found = [
+        str(info[4][0]) for info in socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
+    ]
+    allowed = [address for address in found if may_reach(address, settings.WEBHOOK_NETWORKS)][:3]
+    if not allowed:
+        raise _private(target.host)
+    for address in allowed[:-1]:
+        with suppress(OSError):
+            return socket.create_connection((address, target.port), TIMEOUT_S)
+    return socket.create_connection((allowed[-1], target.port), TIMEOUT_S)
+
+
+@contextmanager
+def _cut_off_in_time(connection: socket.socket) -> Iterator[None]:
+    """A socket's own time-out starts again with each byte, so a slow server could hold it for ever."""
+    late = threading.Event()
+
+    def cut() -> None:
+        late.set()
+        with suppress(OSError):
+            twin.shutdown(socket.SHUT_RDWR)
+
+    with connection.dup() as twin:
+        timer = threading.Timer(TIMEOUT_S, cut)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if late.is_set():
+                raise TimeoutError("timed out")
+
+
+def post(url: str, body: bytes, headers: dict[str, str]) -> int:
+    """The answer's status. Redirects are not followed, no proxy is used, and the body is never read."""
+    target = parse(url)
+    try:
+        with closing(HTTPConnection(target.host, target.port)) as http:
+            http.default_port = _PORTS["https" if target.secure else "http"]
+            http.sock = _connect(target)
+            with _cut_off_in_time(http.sock):
+                if target.secure:
+                    http.sock = ssl.create_default_context().wrap_socket(
+                        http.sock, server_hostname=target.host
+                    )
+                http.request("POST", target.path, body, headers)
+                with http.getresponse() as answer:
+                    return answer.status
+    except OSError as error:
+        raise Refusal(f"{target.host} could not be reached: {error.strerror or error}") from error
+    except HTTPException as error:
+        raise Refusal(f"{target.host} did not answer in HTTP.") from error

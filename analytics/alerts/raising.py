@@ -1,0 +1,122 @@
+"""Writes down what the rules found, and lets people acknowledge it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Max, QuerySet
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+
+from analytics.alerts.memory import Finding
+from analytics.models.rules import Alert, Delivery, Rule, RuleState
+from beacons.clock import from_ms
+from facilities.broadcast import publish
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+from facilities.roles import Role, roles_from
+
+MOMENTARY = (Rule.Kind.ENTER, Rule.Kind.LEAVE)  # their alerts are over as soon as they are raised
+
+
+class Outcome(NamedTuple):
+    rule: Rule
+    memory: bytes
+    new: list[Finding]
+    ended: set[str]
+
+
+@dataclass
+class Verdict:
+    """All that one tick's rules came to."""
+
+    facility: Facility
+    time_s: int
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    def save(self) -> None:
+        """Call it within the transaction that holds the tracker's lease."""
+        if not self.outcomes:
+            return
+        states = [RuleState(rule=outcome.rule, data=outcome.memory) for outcome in self.outcomes]
+        RuleState.objects.bulk_create(
+            states, update_conflicts=True, unique_fields=["rule"], update_fields=["data"]
+        )
+        now = from_ms(self.time_s * 1000)
+        for rule, _, new, ended in self.outcomes:
+            if ended:
+                rule.alerts.filter(event__in=ended, ended_at=None).update(ended_at=now)
+            if new:
+                _raise(self.facility, rule, new, now)
+        if any(outcome.new or outcome.ended for outcome in self.outcomes):
+            announce(self.facility)
+
+
+def _clock(facility: Facility, time_s: int, now: datetime) -> str:
+    then, today = datetime.fromtimestamp(time_s, facility.zone), now.astimezone(facility.zone).date()
+    return format_date(then, "H:i" if then.date() == today else "j M, H:i")
+
+
+def _raise(facility: Facility, rule: Rule, found: list[Finding], now: datetime) -> None:
+    earlier = rule.alerts.filter(event__in=[finding.event for finding in found])
+    known = set(earlier.values_list("event", flat=True))
+    if known and rule.kind not in MOMENTARY:  # it seemed to be over, and is not
+        earlier.update(ended_at=None)
+    subjects = facility.subjects.in_bulk({finding.subject for finding in found})
+    anchors = facility.anchors.in_bulk({finding.anchor for finding in found})
+    areas = Area.objects.in_bulk({finding.area for finding in found})
+    alerts = []
+    for finding in found:
+        subject, area = subjects.get(finding.subject), areas.get(finding.area)
+        if finding.event in known or (finding.subject > 0 and subject is None):
+            continue
+        message = finding.words.format(
+            who=subject,
+            where=area or ("the rule's areas" if rule.by_area else "the building"),
+            anchor=anchors.get(finding.anchor),
+            since=_clock(facility, finding.since_s, now),
+            detail=finding.detail,
+        )
+        alerts.append(
+            Alert(
+                facility=facility,
+                rule=rule,
+                event=finding.event,
+                title=rule.name,
+                kind=rule.kind,
+                message=message,
+                subject=subject,
+                area=area,
+                anchor=anchors.get(finding.anchor),
+                raised_at=now,
+                ended_at=now if rule.kind in MOMENTARY else None,
+            )
+        )
+    _queue_deliveries(rule, Alert.objects.bulk_create(alerts))
+
+
+def _queue_deliveries(rule: Rule, alerts: list[Alert]) -> None:
+    ways: list[dict[str, Any]] = [{"webhook": webhook} for webhook in rule.webhooks.all()]
+    if settings.MAIL_CONFIGURED:
+        ways += [{"recipient": it} for it in rule.recipients.filter(role__in=roles_from(Role.MANAGER))]
+    Delivery.objects.bulk_create(
+        Delivery(facility_id=rule.facility_id, alert=alert, **way) for alert in alerts for way in ways
+    )
+
+
+def announce(facility: Facility) -> None:
+    """The message names nobody. Pages fetch the alerts themselves, which the audit log then records."""
+    waiting = facility.alerts.filter(acknowledged_at=None)
+    publish(facility, "alerts", waiting.aggregate(unacknowledged=Count("pk"), newest=Max("pk")))
+
+
+@transaction.atomic
+def acknowledge(facility: Facility, alerts: QuerySet[Alert], actor: Any, note: str = "") -> int:
+    """The first acknowledgement stands. Returns how many were new."""
+    count = alerts.filter(facility=facility, acknowledged_at=None).update(
+        acknowledged_at=timezone.now(), acknowledged_by=str(actor)[:200], note=note
+    )
+    announce(facility)
+    return count

@@ -1,0 +1,144 @@
+"""Making, checking and describing rules."""
+
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.text import get_text_list
+
+from analytics.alerts.presence import GONE_AFTER_S
+from analytics.alerts.raising import announce
+from analytics.models.rules import Rule, RuleState
+from beacons.models.radios import Subject
+from facilities.errors import Refusal
+from facilities.hours import within_hours
+from facilities.roles import Role, allows
+
+MOST_RULES = 200
+
+_WHO = ("subject_kind", "group", "subjects")
+# The settings that each kind of rule uses, besides its hours and recipients. The others are emptied.
+USES: dict[str, tuple[str, ...]] = {
+    Rule.Kind.ENTER: ("areas", *_WHO),
+    Rule.Kind.LEAVE: ("areas", *_WHO),
+    Rule.Kind.STAY: ("areas", "minutes", *_WHO),
+    Rule.Kind.CROWD: ("areas", "minutes", "most", *_WHO),
+    Rule.Kind.ROUND: ("areas", "minutes"),
+    Rule.Kind.MISSING: ("minutes", *_WHO),
+    Rule.Kind.DEVICE: (),
+}
+_EMPTY: dict[str, Any] = {
+    "areas": [],
+    "subjects": [],
+    "subject_kind": "",
+    "group": "",
+    "minutes": 0,
+    "most": None,
+}
+_LISTS = ("areas", "subjects", "recipients", "webhooks")
+_LEAST_MINUTES: dict[str, int] = {Rule.Kind.STAY: 1, Rule.Kind.MISSING: GONE_AFTER_S // 60}
+
+
+def _check(rule: Rule, lists: dict[str, Any]) -> None:
+    problems = {}
+    if rule.minutes < (least := _LEAST_MINUTES.get(rule.kind, 0)):
+        problems["minutes"] = f"This kind of rule needs at least {least} min."
+    if rule.kind == Rule.Kind.CROWD and not rule.most:
+        problems["most"] = "Say how many may be there before it is a crowd."
+    if rule.kind == Rule.Kind.MISSING and rule.subject_kind == Subject.Kind.VISITOR:
+        problems["subject_kind"] = "Visitors go home: they cannot be missing."
+    if (rule.active_from is None) != (rule.active_until is None):
+        problems["active_until"] = "Give both times, or neither."
+    if not all(allows(member.role, Role.MANAGER) for member in lists.get("recipients", ())):
+        problems["recipients"] = "Alerts name people, so an analyst cannot get them."
+    if problems:
+        raise ValidationError(problems)
+
+
+@transaction.atomic
+def save_rule(rule: Rule, **settings: Any) -> Rule:
+    """Create or change a rule. Raises a `ValidationError` that names the settings at fault."""
+    if rule.pk is None and rule.facility.rules.count() >= MOST_RULES:
+        raise Refusal(f"A facility can have {MOST_RULES} rules.", 409)
+    uses = USES[settings.get("kind", rule.kind)]
+    settings |= {name: empty for name, empty in _EMPTY.items() if name not in uses}
+    lists = {name: settings.pop(name) for name in _LISTS if name in settings}
+    vars(rule).update(settings)
+    _check(rule, lists)
+    rule.by_area = bool(lists.get("areas", rule.by_area))
+    rule.by_subject = bool(lists.get("subjects", rule.by_subject))
+    rule.save()
+    for name, members in lists.items():
+        getattr(rule, name).set(members)
+    if not rule.enabled:
+        _stand_down(rule)
+    return rule
+
+
+def _stand_down(rule: Rule) -> None:
+    RuleState.objects.filter(rule=rule).delete()
+    if rule.alerts.filter(ended_at=None).update(ended_at=timezone.now()):
+        announce(rule.facility)
+
+
+@transaction.atomic
+def delete_rule(rule: Rule) -> None:
+    """Its alerts stay."""
+    _stand_down(rule)
+    rule.delete()
+
+
+def subjects_of(rule: Rule) -> QuerySet[Subject]:
+    subjects = Subject.objects.filter(facility=rule.facility_id, retired_at=None)
+    if rule.group:
+        subjects = subjects.filter(group=rule.group)
+    if rule.subject_kind:
+        subjects = subjects.filter(kind=rule.subject_kind)
+    if rule.by_subject:
+        return subjects.filter(pk__in=rule.subjects.all())
+    if rule.subject_kind or rule.group:
+        return subjects
+    if rule.kind == Rule.Kind.MISSING:
+        return subjects.filter(kind=Subject.Kind.ASSET)
+    if rule.kind == Rule.Kind.CROWD:
+        subjects = subjects.exclude(kind=Subject.Kind.ASSET)
+    return subjects.exclude(kind=Subject.Kind.REFERENCE)
+
+
+def active_at(rule: Rule, time_s: int) -> bool:
+    if rule.active_from is None or rule.active_until is None:
+        return True
+    now = datetime.fromtimestamp(time_s, rule.facility.zone).time()
+    return within_hours(now, rule.active_from, rule.active_until)
+
+
+def _some(things: Any, word: str) -> str:
+    names = [str(thing) for thing in things]
+    shown = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
+    return str(get_text_list(shown, word)) or "(deleted)"
+
+
+def describe(rule: Rule) -> str:
+    """The rule as a sentence."""
+    noun = "asset" if rule.kind == Rule.Kind.MISSING else "subject"
+    noun = {"staff": "member of staff", "reference": "reference tag", "": noun}.get(
+        rule.subject_kind, rule.subject_kind
+    )
+    who = f"Any {noun} in “{rule.group}”" if rule.group else f"Any {noun}"
+    who = _some(rule.subjects.all(), "or") if rule.by_subject else who
+    where = _some(rule.areas.all(), "or") if rule.by_area else "the building"
+    lasting = f" for {rule.minutes} min" if rule.minutes else ""
+    sentences: dict[str, str] = {
+        Rule.Kind.ENTER: f"{who} enters {where}",
+        Rule.Kind.LEAVE: f"{who} leaves {where}",
+        Rule.Kind.STAY: f"{who} stays in {where}{lasting}",
+        Rule.Kind.CROWD: f"More than {rule.most} are in {where}{lasting}",
+        Rule.Kind.ROUND: f"A round in {where} is overdue{lasting}",
+        Rule.Kind.MISSING: f"{who} is not heard{lasting}",
+        Rule.Kind.DEVICE: "A beacon or gateway is dead",
+    }
+    hours = f", from {rule.active_from:%H:%M} to {rule.active_until:%H:%M}" if rule.active_from else ""
+    return f"{sentences[rule.kind]}{hours}."

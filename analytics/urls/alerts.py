@@ -1,0 +1,31 @@
+from django.urls import path
+
+from analytics.api.alerts import Alerts
+from analytics.api.rules import Deliveries, Rules, Webhooks
+from analytics.views import alerts, rules
+from facilities.api.base import viewset_urls
+from facilities.pages import MenuItem
+
+pages = [
+    path("alerts", alerts.new_alerts, name="alerts"),
+    path("alerts/all", alerts.all_alerts, name="all-alerts"),
+    path("rules", rules.rule_list, name="rules"),
+    path("rules/new", rules.edit_rule, name="rule-new"),
+    path("rules/<int:pk>", rules.edit_rule, name="rule"),
+    path("rules/<int:pk>/delete", rules.delete_rule, name="rule-delete"),
+    path("rules/webhooks", rules.webhooks, name="webhooks"),
+    path("rules/webhooks/<int:pk>/test", rules.send_test, name="webhook-test"),
+    path("rules/webhooks/<int:pk>/delete", rules.delete_webhook, name="webhook-delete"),
+    path("rules/deliveries", rules.deliveries, name="deliveries"),
+    path("rules/deliveries/<int:pk>/retry", rules.retry_delivery, name="delivery-retry"),
+]
+api = [
+    *viewset_urls("alerts", Alerts),
+    *viewset_urls("rules", Rules),
+    *viewset_urls("webhooks", Webhooks),
+    *viewset_urls("deliveries", Deliveries),
+]
+menu = [
+    MenuItem("Now", 40, "Alerts", "alerts", "bell"),
+    MenuItem("Set up", 70, "Rules", "rules", "bell-plus"),
+]

@@ -1,0 +1,169 @@
+"""The pages of rules, webhooks and deliveries."""
+
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from analytics.alerts import delivery, rules
+from analytics.api.rules import RULE_SETTINGS, saved_words, validate_address
+from analytics.models.rules import Rule, Webhook
+from beacons.models.radios import Subject
+from facilities import audit
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+from facilities.pages import facility_page
+from facilities.roles import Role, roles_from
+
+
+class RuleForm(forms.ModelForm):
+    group = forms.ChoiceField(required=False)
+
+    class Meta:
+        model = Rule
+        fields = RULE_SETTINGS
+        labels = {
+            "kind": "Raise an alert when",
+            "subject_kind": "Kind",
+            "subjects": "Only these",
+            "most": "More than",
+            "minutes": "For at least (minutes)",
+            "active_from": "Only from",
+            "active_until": "Until",
+            "recipients": "Mail to",
+            "webhooks": "Post to",
+            "enabled": "This rule is on",
+        }
+        help_texts = {
+            "name": "The alert's headline, such as “Medicine room at night”.",
+            "areas": "With none ticked, it is the whole building.",
+            "subjects": "With none ticked, it is all of that kind and group.",
+        }
+        widgets = {
+            **dict.fromkeys(["areas", "subjects", "recipients", "webhooks"], forms.CheckboxSelectMultiple),
+            **dict.fromkeys(["active_from", "active_until"], forms.TimeInput({"type": "time"}, "%H:%M")),
+        }
+
+    def __init__(self, data: Any, rule: Rule) -> None:
+        super().__init__(data, instance=rule)
+        facility = rule.facility
+        fields: dict[str, Any] = self.fields
+        subjects = facility.subjects.current().exclude(kind=Subject.Kind.VISITOR)
+        areas = Area.objects.current().filter(floor__facility=facility).exclude(kind=Area.Kind.OBSTACLE)
+        fields["areas"].queryset = areas.select_related("floor").order_by("floor", "name")
+        if facility.floors.count() > 1:
+            fields["areas"].label_from_instance = lambda area: f"{area} ({area.floor})"
+        fields["subjects"].queryset = subjects.order_by("name", "code")
+        groups = {"", rule.group, *subjects.values_list("group", flat=True)}
+        fields["group"].choices = [(group, group or "Any") for group in sorted(groups)]
+        fields["subject_kind"].choices = [("", "Any"), *Subject.Kind.choices]
+        fields["kind"].choices = [
+            (kind, words) for kind, words in Rule.Kind.choices if kind != "round" or facility.type == "care"
+        ]
+        fields["minutes"].required = False
+        members = facility.memberships.filter(role__in=roles_from(Role.MANAGER))
+        fields["recipients"].queryset = members.select_related("user")
+        fields["recipients"].label_from_instance = lambda it: f"{it.user} ({it.user.email or 'no address'})"
+        fields["webhooks"].queryset = facility.webhooks.all()
+
+    def clean_minutes(self) -> int:
+        return self.cleaned_data["minutes"] or 0
+
+
+class WebhookForm(forms.ModelForm):
+    url = forms.CharField(label="Address", max_length=2000, validators=[validate_address])
+
+    class Meta:
+        model = Webhook
+        fields = ["name", "url"]
+
+
+@facility_page(Role.ADMIN)
+def rule_list(request: HttpRequest, facility: Facility) -> HttpResponse:
+    listed = facility.rules.prefetch_related("areas", "subjects", "recipients__user", "webhooks")
+    context = {"rules": [(rule, rules.describe(rule)) for rule in listed], "tab": "rules"}
+    return render(request, "analytics/alerts/rules.html", context)
+
+
+@facility_page(Role.ADMIN)
+def edit_rule(request: HttpRequest, facility: Facility, pk: int | None = None) -> HttpResponse:
+    rule = Rule(facility=facility) if pk is None else get_object_or_404(facility.rules, pk=pk)
+    form = RuleForm(request.POST or None, rule)
+    audit.skip(request)
+    if form.is_valid():
+        try:
+            rules.save_rule(rule, **form.cleaned_data)
+        except ValidationError as error:
+            form.add_error(None, error)
+        else:
+            audit.note(request, audit.Kind.CHANGE, f"Saved the rule “{rule}”: {rules.describe(rule)}")
+            return redirect("rules", facility.name)
+    context = {"form": form, "rule": rule, "uses": rules.USES, "can_mail": settings.MAIL_CONFIGURED}
+    return render(request, "analytics/alerts/rule.html", context)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def delete_rule(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    rule = get_object_or_404(facility.rules, pk=pk)
+    rules.delete_rule(rule)
+    audit.note(request, audit.Kind.CHANGE, f"Deleted the rule “{rule}”")
+    return redirect("rules", facility.name)
+
+
+@facility_page(Role.ADMIN)
+@never_cache
+def webhooks(request: HttpRequest, facility: Facility) -> HttpResponse:
+    form = WebhookForm(request.POST or None, instance=Webhook(facility=facility))
+    audit.skip(request)
+    if form.is_valid():
+        audit.note(request, audit.Kind.CHANGE, saved_words(form.save()))
+        messages.success(request, "The webhook is saved. Tick it in each rule that should post to it.")
+        return redirect("webhooks", facility.name)
+    context = {"form": form, "webhooks": facility.webhooks.all(), "tab": "webhooks"}
+    return render(request, "analytics/alerts/webhooks.html", context)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def delete_webhook(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    webhook = get_object_or_404(facility.webhooks, pk=pk)
+    webhook.delete()
+    audit.note(request, audit.Kind.CHANGE, f"Deleted the webhook “{webhook}”")
+    return redirect("webhooks", facility.name)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def send_test(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    webhook = get_object_or_404(facility.webhooks, pk=pk)
+    delivery.send_test(webhook)
+    audit.note(request, audit.Kind.CHANGE, f"Tested the webhook “{webhook}”")
+    return redirect("deliveries", facility.name)
+
+
+@facility_page(Role.ADMIN)
+def deliveries(request: HttpRequest, facility: Facility) -> HttpResponse:
+    logged = facility.deliveries.select_related("alert", "webhook", "recipient__user")
+    page = Paginator(logged, 50).get_page(request.GET.get("page"))
+    rows = [(it, [(datetime.fromisoformat(at["time"]), at["result"]) for at in it.attempts]) for it in page]
+    waiting = any(it.state == it.State.WAITING for it in page)
+    context = {"page": page, "rows": rows, "waiting": waiting, "tab": "deliveries"}
+    return render(request, "analytics/alerts/deliveries.html", context)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def retry_delivery(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    again = get_object_or_404(facility.deliveries, pk=pk)
+    delivery.retry(again)
+    audit.note(request, audit.Kind.CHANGE, f"Sent an alert to {again.destination} again")
+    return redirect("deliveries", facility.name)

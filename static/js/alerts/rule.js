@@ -1,0 +1,17 @@
+// The form of a rule shows only the settings that its kind uses.
+import "../ticks.js";
+import { pageData } from "../dom.js";
+
+const uses = pageData("uses");
+const optional = new Set(Object.values(uses).flat());
+const form = document.getElementById("rule");
+
+function showSettings() {
+  for (const part of form.querySelectorAll("[data-setting]")) {
+    const { setting } = part.dataset;
+    part.hidden = optional.has(setting) && !uses[form.kind.value].includes(setting);
+  }
+}
+
+form.kind.addEventListener("change", showSettings);
+showSettings();

@@ -1,0 +1,8 @@
+// The search box of a long list of checkboxes. What is ticked stays in view.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("fieldset [data-search]")) return;
+  const wanted = target.value.trim().toLowerCase();
+  for (const label of target.closest("fieldset").querySelectorAll("label")) {
+    label.hidden = !label.control.checked && !label.textContent.toLowerCase().includes(wanted);
+  }
+});
