@@ -8,12 +8,12 @@ import numpy as np
 from beacons.due import Span
 from facilities.models.facility import Facility
 from facilities.models.plans import Floor
+from facilities.shapes import FARTHEST_M
 from localization import evidence
 
 LONGEST_LABEL = timedelta(days=7)
 
 _OFF_THE_EDGE_M = 5
-_FARTHEST_M = 100_000
 _AROUND_A_WAYPOINT_MS = 10_000
 _LABELS_A_READ = 200
 
@@ -21,7 +21,7 @@ _LABELS_A_READ = 200
 def is_on_floor(floor: Floor, x_m: float, y_m: float) -> bool:
     """A floor with no size has no edges."""
     if not floor.width_m or not floor.height_m:
-        return abs(x_m) <= _FARTHEST_M and abs(y_m) <= _FARTHEST_M
+        return abs(x_m) <= FARTHEST_M and abs(y_m) <= FARTHEST_M
     margin = _OFF_THE_EDGE_M
     return -margin <= x_m <= floor.width_m + margin and -margin <= y_m <= floor.height_m + margin
 

@@ -28,8 +28,9 @@ _TRANSMITTERS = _names(
     "beacon beacon_id beacon_mac mac mac_address address bd_addr ble_mac device_address bssid beacon_name"
 )
 _SUBJECTS = _names(
-    "subject_id user user_id staff staff_id caregiver person person_id visitor visitor_id shopper customer_id "
-    "asset asset_id trolley tag tag_id tag_mac badge phone phone_id device device_id device_name participant"
+    "subject_id user user_id staff staff_id caregiver person person_id visitor visitor_id shopper "
+    "customer_id asset asset_id trolley tag tag_id tag_mac badge phone phone_id device device_id "
+    "device_name participant"
 )
 _TIMES = _names(
     "timestamp datetime ts time_ms timestamp_ms epoch epoch_ms unix_time time_utc timestamp_utc utc local_time "

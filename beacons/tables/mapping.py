@@ -131,7 +131,7 @@ class Mapped:
 
     def _time_columns(self) -> Iterator[pl.Series]:
         def of(chunk: pl.DataFrame) -> pl.Series:
-            return pl.concat([self.time_text(chunk, role) for role in ("time", "start", "end")])
+            return pl.concat([self.time_text(chunk, role) for role in ("time", "start", "end", "date")])
 
         yield of(self.table.sample)
         yield from map(of, self.table.chunks())

@@ -33,6 +33,7 @@ class Table:
     ) -> None:
         self.name = grid.name
         self.share_read = share_read
+        self.found: dict[str, str] | None = None  # each field's column, where a user has had their say
         self._grid, self._allowance = grid, allowance
         rows = [(line, cells) for line, raw in grid.head if any(cells := [(c or "").strip() for c in raw])]
         limits.check_width(self.name, max(len(cells) for _, cells in rows))
@@ -61,6 +62,8 @@ class Table:
                 yield chunk
 
     def match(self, fields: Fields, among: Sequence[str] | None = None) -> dict[str, str]:
+        if self.found is not None:
+            return self.found
         return match_columns(self.columns if among is None else among, fields) if self.has_header else {}
 
     def read(self, fields: Fields, required: Collection[str] = ()) -> Iterator[pl.DataFrame]:

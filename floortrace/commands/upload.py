@@ -65,7 +65,8 @@ def _summary(facility: Facility, result: dict[str, Any]) -> Iterator[str]:
         if result[end]
     ]
     during = f", from {' to '.join(span)} ({facility.timezone})" if span else ""
-    yield f"Took {result['taken']:,} {result['unit']}{'s' * (result['taken'] != 1)} from {result['rows']:,} rows{during}."
+    taken = f"{result['taken']:,} {result['unit']}{'s' * (result['taken'] != 1)}"
+    yield f"Took {taken} from {result['rows']:,} rows{during}."
     for dropped in result["dropped"]:
         yield f"Dropped {dropped['count']:,}: {dropped['explanation']}."
         yield from (

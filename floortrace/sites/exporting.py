@@ -20,6 +20,8 @@ from facilities.models.plans import Area, Door, Floor
 from facilities.spreadsheet import guarded
 from floortrace.sites.format import (
     COLUMNS,
+    FACILITY_FIELDS,
+    FLOOR_FIELDS,
     FORMAT,
     AreaEntry,
     Feature,
@@ -47,9 +49,7 @@ def export_site(facility: Facility, folder: Path) -> None:
     with gzip.open(folder / "readings.csv.gz", "wt", 3, "utf-8", newline="") as file:
         write_readings(facility, file)
     floors = [_floor(floor, number, folder) for number, floor in enumerate(facility.floors.all(), 1)]
-    fields = {
-        name: getattr(facility, name) for name in ("name", "type", "timezone", "simulated", "layout_from")
-    }
+    fields = {name: getattr(facility, name) for name in FACILITY_FIELDS}
     _write_json(folder / "site.json", SiteEntry(format=FORMAT, floors=floors, **fields))
 
 
@@ -93,7 +93,7 @@ def _floor(floor: Floor, number: int, folder: Path) -> FloorEntry:
     if plan:
         with floor.plan.open("rb") as image, (folder / plan).open("wb") as copy:
             shutil.copyfileobj(image, copy)
-    return FloorEntry(floor.name, floor.width_m, floor.height_m, plan, floor.refitted_at)
+    return FloorEntry(floor.name, plan=plan, **{field: getattr(floor, field) for field in FLOOR_FIELDS})
 
 
 def _anchor_references(facility: Facility) -> dict[int, str]:
@@ -105,7 +105,14 @@ def _areas(facility: Facility) -> FeatureCollection:
 
     def feature(area: Area) -> Feature:
         slots = area.slots and [anchors.get(slot) for slot in area.slots]
-        details = area.category or None, area.link or None, slots, area.added_at, area.retired_at
+        details = (
+            area.category or None,
+            area.link or None,
+            slots,
+            area.added_at,
+            area.retired_at,
+            area.earlier,
+        )
         return Feature(AreaEntry(area.name, area.floor.name, area.kind, *details), area.geometry)
 
     areas = Area.objects.filter(floor__facility=facility).select_related("floor")

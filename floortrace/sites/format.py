@@ -7,9 +7,11 @@ import msgspec
 
 from beacons.models.radios import Anchor
 from facilities.models.plans import Area
+from facilities.shapes import FARTHEST_M
 
 FORMAT = 1
-FARTHEST_M = 100_000
+FACILITY_FIELDS = ("name", "type", "timezone", "simulated", "layout_from")
+FLOOR_FIELDS = ("width_m", "height_m", "plan_box", "scale_known", "refitted_at")
 
 COLUMNS = {
     "anchors": ("anchor", "name", "floor", "x_m", "y_m", "retired_at"),
@@ -24,6 +26,8 @@ COLUMNS = {
 
 Moment = Annotated[datetime, msgspec.Meta(tz=True)]
 Length = Annotated[float, msgspec.Meta(gt=0, le=FARTHEST_M)]
+Coordinate = Annotated[float, msgspec.Meta(ge=-FARTHEST_M, le=FARTHEST_M)]
+Box = Annotated[list[Coordinate], msgspec.Meta(min_length=4, max_length=4)]
 
 
 class FloorEntry(msgspec.Struct, omit_defaults=True):
@@ -31,6 +35,8 @@ class FloorEntry(msgspec.Struct, omit_defaults=True):
     width_m: Length | None = None
     height_m: Length | None = None
     plan: str | None = None
+    plan_box: Box | None = None
+    scale_known: bool = True
     refitted_at: Moment | None = None
 
 
@@ -44,6 +50,11 @@ class SiteEntry(msgspec.Struct, omit_defaults=True):
     layout_from: Moment | None = None
 
 
+class EarlierShape(msgspec.Struct):
+    until: Moment
+    geometry: dict[str, Any] | None
+
+
 class AreaEntry(msgspec.Struct, omit_defaults=True):
     name: str | int
     floor: str | int | None = None
@@ -53,6 +64,7 @@ class AreaEntry(msgspec.Struct, omit_defaults=True):
     slots: list[str | None] | None = None
     added_at: Moment | None = None
     retired_at: Moment | None = None
+    earlier: list[EarlierShape] = []
 
 
 class Feature(msgspec.Struct, tag=True):

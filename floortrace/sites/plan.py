@@ -1,25 +1,45 @@
 """Imports site.json and areas.geojson: the facility, its floors and their areas."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
+from uuid import uuid4
 
 import msgspec
-import shapely
 from django.core.files.base import ContentFile
 
 from beacons.models.radios import Anchor
+from facilities import shapes
 from facilities.errors import Refusal
+from facilities.floors import set_plan
 from facilities.models.facility import Facility
 from facilities.models.plans import Area, Floor
-from floortrace.sites.format import FORMAT, Feature, FeatureCollection, SiteEntry, reference
+from facilities.plan_images import MOST_BYTES, read_plan
+from floortrace.sites.format import (
+    FACILITY_FIELDS,
+    FLOOR_FIELDS,
+    FORMAT,
+    Feature,
+    FeatureCollection,
+    SiteEntry,
+    reference,
+)
 from floortrace.sites.rows import checked
 from localization.engine.records import NONE
 
 T = TypeVar("T")
 
 _MAX_JSON_BYTES = 64 * 2**20
+
+
+@contextmanager
+def _in_file(where: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{where}: {refusal}") from None
 
 
 def read_json(path: Path, shape: type[T]) -> T:
@@ -45,8 +65,7 @@ def read_site(folder: Path) -> SiteEntry:
 
 
 def create_facility(site: SiteEntry) -> Facility:
-    fields = ("name", "type", "timezone", "simulated", "layout_from")
-    facility = checked(Facility(**{field: getattr(site, field) for field in fields}), "site.json")
+    facility = checked(Facility(**{field: getattr(site, field) for field in FACILITY_FIELDS}), "site.json")
     if Facility.objects.filter(name=site.name).exists():
         raise Refusal(f"There is already a facility called {site.name!r}. Change the name in site.json.", 409)
     facility.save()
@@ -61,8 +80,11 @@ def create_floors(facility: Facility, site: SiteEntry) -> dict[str, Floor]:
             raise Refusal(f"{where}: two floors are called “{name}”.")
         if (entry.width_m is None) != (entry.height_m is None):
             raise Refusal(f"{where}: a size needs both width_m and height_m.")
-        size = {"width_m": entry.width_m, "height_m": entry.height_m}
-        floor = Floor(facility=facility, name=name, order=order, refitted_at=entry.refitted_at, **size)
+        box = entry.plan_box
+        if box and (box[0] >= box[2] or box[1] >= box[3]):
+            raise Refusal(f"{where}: plan_box must be [left, bottom, right, top].")
+        fields = {field: getattr(entry, field) for field in FLOOR_FIELDS}
+        floor = Floor(facility=facility, name=name, order=order, **fields)
         floors[name] = checked(floor, where)
         floor.save()
     return floors
@@ -74,7 +96,12 @@ def attach_plans(folder: Path, site: SiteEntry, floors: list[Floor]) -> None:
             path = (folder / entry.plan.replace("\0", "")).resolve()
             if not path.is_relative_to(folder.resolve()) or not path.is_file():
                 raise Refusal(f"site.json: the plan “{entry.plan}” is not a file in the site folder.")
-            floor.plan.save(path.name, ContentFile(path.read_bytes()))
+            with _in_file(entry.plan), path.open("rb") as file:
+                image = read_plan(file.read(MOST_BYTES + 1), page=1)
+            if floor.width_m is None and floor.plan_box is None:
+                set_plan(floor, image)  # which guesses a size
+            else:
+                floor.plan.save(f"{uuid4().hex}.{image.suffix}", ContentFile(image.content))
 
 
 def create_areas(
@@ -85,36 +112,32 @@ def create_areas(
     areas: dict[tuple[int, str], Area] = {}
     for number, feature in enumerate(read_json(path, FeatureCollection).features if path.exists() else (), 1):
         where = f"areas.geojson, feature {number} (“{str(feature.properties.name)[:80]}”)"
-        area = checked(_area(feature, floors, anchors, where), where)
+        with _in_file(where):
+            area = _area(feature, floors, anchors)
+        checked(area, where)
         if areas.setdefault((area.floor_id, reference(area)), area) is not area:
             raise Refusal(f"{where}: the floor already has an area of this name.")
     Area.objects.bulk_create(areas.values(), batch_size=500)
     return areas
 
 
-def _area(feature: Feature, floors: Mapping[str, Floor], anchors: Mapping[str, Anchor], where: str) -> Area:
-    entry = feature.properties
+def _area(feature: Feature, floors: Mapping[str, Floor], anchors: Mapping[str, Anchor]) -> Area:
+    entry, name = feature.properties, str(feature.properties.name).strip()
     floor_name = next(iter(floors)) if entry.floor is None and len(floors) == 1 else str(entry.floor).strip()
     if floor_name not in floors:
-        raise Refusal(f"{where}: the floor “{floor_name}” is not in site.json.")
+        raise Refusal(f"the floor “{floor_name}” is not in site.json.")
     return Area(
         floor=floors[floor_name],
-        name=str(entry.name).strip(),
+        name=name,
         kind=entry.kind or Area.Kind.ROOM,
         category=entry.category or "",
         link=entry.link or "",
-        geometry=feature.geometry and _geometry(feature.geometry, where),
+        geometry=feature.geometry and shapes.checked(feature.geometry, name),
+        earlier=[
+            {"until": it.until.isoformat(), "geometry": it.geometry and shapes.checked(it.geometry, name)}
+            for it in entry.earlier
+        ],
         slots=entry.slots and [anchors[slot].pk if slot in anchors else NONE for slot in entry.slots],
         added_at=entry.added_at,
         retired_at=entry.retired_at,
     )
-
-
-def _geometry(geometry: dict[str, Any], where: str) -> dict[str, Any]:
-    try:
-        shape = shapely.geometry.shape(geometry)
-    except Exception:
-        raise Refusal(f"{where}: the geometry is no polygon.") from None
-    if shape.geom_type not in ("Polygon", "MultiPolygon") or not shape.is_valid:
-        raise Refusal(f"{where}: the geometry is no simple polygon.")
-    return geometry

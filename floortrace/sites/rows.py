@@ -15,8 +15,9 @@ from beacons.tables.numbers import read_numbers
 from beacons.tables.table import Table
 from beacons.tables.times import TimeFormat, UnclearDates, find_day_first
 from facilities.errors import Refusal
+from facilities.shapes import FARTHEST_M
 from facilities.spreadsheet import unguarded
-from floortrace.sites.format import COLUMNS, FARTHEST_M
+from floortrace.sites.format import COLUMNS
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)

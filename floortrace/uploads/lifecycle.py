@@ -24,8 +24,6 @@ from jobs.queue import Progress
 if TYPE_CHECKING:
     from floortrace.uploads.passes import Files, Pass
 
-MAX_DRAFTS = 20
-
 
 def check_size(size: int) -> None:
     if size > limits.MAX_FILE_BYTES:
@@ -36,8 +34,8 @@ def check_size(size: int) -> None:
 def receive(facility: Facility, kind: str, files: Sequence[UploadedFile], choices: dict[str, Any]) -> Upload:
     """Keep the files as a draft, to be previewed and loaded."""
     check_size(sum(file.size or 0 for file in files))
-    if facility.uploads.exclude(files=[]).count() >= MAX_DRAFTS:
-        raise Refusal(f"{MAX_DRAFTS} uploads are waiting already. Load or discard some first.", 429)
+    if facility.uploads.exclude(files=[]).count() >= limits.MAX_DRAFTS:
+        raise Refusal(f"{limits.MAX_DRAFTS} uploads are waiting already. Load or discard some first.", 429)
     names = [file.name or "upload" for file in files]
     stored = [
         [name, default_storage.save(f"uploads/{uuid4().hex}", file)]
@@ -55,7 +53,11 @@ def preview(upload: Upload) -> dict[str, Any]:
     _check_unloaded(upload)
     run = _pass(upload, _stored_files(upload), None)
     run.preview()
-    return run.loader.report.as_json()
+    return run.loader.report.as_json() | {
+        "roles": run.loader.ROLES,
+        "options": run.loader.OPTIONS,
+        "adopts": run.loader.ADOPTS,
+    }
 
 
 def start(upload: Upload) -> None:
@@ -167,7 +169,7 @@ def _complete(upload: Upload, run: "Pass", digest: str) -> None:
         loader.report.warn(
             f"These files were also uploaded on {when}. Nothing counts twice."
             if twin.reading == manner
-            else f"These files were also uploaded on {when}, and read another way. Undo that upload if it was wrong."
+            else f"These files were also uploaded on {when}, and read another way. Undo whichever is wrong."
         )
     with transaction.atomic():
         Facility.objects.select_for_update(no_key=True).get(pk=facility.pk)

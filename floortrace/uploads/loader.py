@@ -30,6 +30,7 @@ class Loader:
     ROLES: ClassVar[dict[str, str]]  # each role that a column can be given, in words
     REASONS: ClassVar[dict[str, str]]  # each reason to drop a row, in words
     OPTIONS: ClassVar[tuple[str, ...]]  # the `Choices` that it heeds
+    ADOPTS: ClassVar[bool] = True
 
     def __init__(self, facility: Facility, choices: Choices, source: Source | None) -> None:
         self.facility, self.choices, self.source = facility, choices, source

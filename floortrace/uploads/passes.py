@@ -62,7 +62,8 @@ class Pass:
             return f"{self._files[0][0]} has no {report.unit}s below its header."
         most = max(report.dropped.values(), key=lambda dropped: dropped.count)
         example = most.examples[0]
-        why = f"No row can be used. In {example['file']}, line {example['line']} ({example['text']}), {most.explanation}."
+        where = f"{example['file']}, line {example['line']} ({example['text']})"
+        why = f"No row can be used. In {where}, {most.explanation}."
         if report.unknown and most.reason.startswith("unknown"):
             why += (
                 f" Add the {report.names} first, or adopt those in the file (--adopt, on the command line)."
@@ -101,7 +102,7 @@ class Pass:
             and (ids := mapped.cells(mapped.table.sample, "subject").drop_nulls().n_unique()) > 1
         ):
             report.warn(
-                f"{mapped.table.name} names {ids} or more subjects. All its rows go to the one that you chose."
+                f"{mapped.table.name} names {ids} or more subjects. All go to the one that you chose."
             )
         mapped = self.loader.check(mapped, tables)
         if "date_order" in self.loader.OPTIONS:

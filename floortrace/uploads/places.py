@@ -9,6 +9,7 @@ import polars as pl
 
 from beacons.models.uploads import Source
 from beacons.tables.columns import plain
+from beacons.tables.limits import MAX_PLACED_ROWS
 from beacons.tables.mapping import Choices, Mapped
 from beacons.tables.numbers import read_ids, read_numbers
 from facilities.errors import Refusal
@@ -18,7 +19,6 @@ from facilities.spreadsheet import unguarded
 from floortrace.uploads.loader import Loader
 from localization.labelling import is_on_floor
 
-MAX_PLACED_ROWS = 100_000  # they are written in one transaction
 PLACE_ROLES = {"floor": "Floor", "area": "Room or area", "x_m": "x, in metres", "y_m": "y, in metres"}
 PLACE_REASONS = {
     "no_place": "it names no area and no point",

@@ -6,13 +6,10 @@ from collections.abc import Iterable
 from beacons.directory import Directory, visitor_key
 from beacons.identity import device_key
 from beacons.models.radios import Subject, usual_kind
+from beacons.tables.limits import MAX_NEW_ANCHORS, MAX_NEW_SUBJECTS, MAX_NEW_VISITORS
 from facilities.errors import Refusal
 from facilities.spreadsheet import unguarded
 from floortrace.uploads.loader import Loader
-
-MAX_NEW_ANCHORS = 5_000
-MAX_NEW_SUBJECTS = 10_000
-MAX_NEW_VISITORS = 200_000
 
 
 def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -77,7 +77,7 @@ class Report:
 
 
 def without_ids(result: dict[str, Any]) -> dict[str, Any]:
-    """A stored result with its counts and line numbers, and nothing that names a person or a stranger's device."""
+    """A result with its counts and line numbers, but no id of a person or of a stranger's device."""
     dropped = [
         each | {"examples": [example | {"text": ""} for example in each["examples"]]}
         for each in result["dropped"]

@@ -76,7 +76,7 @@ def notice_stopped(facility: Facility) -> None:
 
 
 def tidy(facility: Facility) -> None:
-    """A chore. Files hold visitors' and bystanders' ids, so neither they nor lines from them are kept long."""
+    """A chore. Files hold visitors' and bystanders' ids, so neither they nor their lines are kept long."""
     notice_stopped(facility)
     stale = facility.uploads.filter(changed_at__lt=timezone.now() - KEPT_FOR)
     for upload in stale.exclude(state=Upload.State.LOADED).exclude(job__state__in=Job.OPEN):

@@ -1,0 +1,125 @@
+from datetime import timedelta
+from typing import Any
+
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from beacons.clock import from_ms
+from beacons.pipeline import EARLIEST_MS, MOST_AHEAD_MS
+from facilities import audit
+from facilities.api.base import FacilityAPI, Own
+from facilities.roles import Role
+from localization.labelling import LONGEST_LABEL, is_on_floor
+from localization.models.labels import Label, Scan
+
+_FIELDS = ("subject", "start", "end", "floor", "area", "x_m", "y_m")
+
+
+class LabelSerializer(serializers.ModelSerializer[Label]):
+    """A stay in an area or at a point. With no end it is a waypoint of a walk."""
+
+    serializer_related_field = Own
+
+    class Meta:
+        model = Label
+        fields = ["id", *_FIELDS]
+        extra_kwargs = {"floor": {"required": False, "help_text": "The area's, if one is given."}}
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        label = {field: getattr(self.instance, field, None) for field in _FIELDS} | given
+        if label["area"] and "floor" not in given:
+            label["floor"] = label["area"].floor
+        if fault := _fault_of_time(label["start"], label["end"]) or _fault_of_place(label):
+            raise serializers.ValidationError(fault)
+        return label
+
+
+def _fault_of_time(start: Any, end: Any) -> str | None:
+    if not from_ms(EARLIEST_MS) <= start <= timezone.now() + timedelta(milliseconds=MOST_AHEAD_MS):
+        return "A label cannot start in the future, or before the year 2000."
+    if end and not timedelta(0) < end - start <= LONGEST_LABEL:
+        return f"A label must end after it starts, and within {LONGEST_LABEL.days} days."
+    return None
+
+
+def _fault_of_place(label: dict[str, Any]) -> str | None:
+    floor, area, x_m, y_m = (label[field] for field in ("floor", "area", "x_m", "y_m"))
+    if (x_m is None) != (y_m is None) or (area is None and (x_m is None or floor is None)):
+        return "A label needs an area, or a floor with both x and y."
+    if area and area.floor != floor:
+        return f"{area} is not on {floor}."
+    if x_m is not None and not is_on_floor(floor, x_m, y_m):
+        return f"The point lies outside {floor}."
+    return None
+
+
+class LabelFilter(django_filters.FilterSet):
+    after = django_filters.IsoDateTimeFilter(
+        method="ending_after", help_text="Those that reach past this time."
+    )
+    before = django_filters.IsoDateTimeFilter("start", "lt", help_text="Those that start before this time.")
+
+    class Meta:
+        model = Label
+        fields = ["subject", "floor", "area"]
+
+    def ending_after(self, labels: QuerySet[Label], name: str, moment: Any) -> QuerySet[Label]:
+        return labels.alias(last=Coalesce("end", "start")).filter(last__gte=moment)
+
+
+class Labels(FacilityAPI, viewsets.ModelViewSet[Label]):
+    """Where subjects really were. Any change retrains the model. A label that is sent twice is stored once."""
+
+    read_role = Role.MANAGER
+    queryset = Label.objects.order_by("start", "id")
+    serializer_class = LabelSerializer
+    filterset_class = LabelFilter
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        audit.note(request, audit.Kind.VIEW, "Looked at labels of where people were")
+        return super().list(request, *args, **kwargs)
+
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        audit.note(request, audit.Kind.VIEW, f"Looked at a label of {self.get_object().subject}")
+        return super().retrieve(request, *args, **kwargs)
+
+    @transaction.atomic
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = self.facility.labels.filter(**serializer.validated_data).first()
+        self._changed("Added", serializer.save(facility=self.facility, source=None))
+
+    def perform_update(self, serializer: Any) -> None:
+        # Someone's correction is their own work, and outlives an undo of the upload that it came from.
+        self._changed("Corrected", serializer.save(source=None))
+
+    def perform_destroy(self, instance: Label) -> None:
+        instance.delete()
+        self._changed("Deleted", instance)
+
+    def _changed(self, verb: str, label: Label) -> None:
+        self.facility.mark_changed()
+        audit.note(self.request, audit.Kind.CHANGE, f"{verb} a label of {label.subject}")
+
+
+class ScanSerializer(serializers.ModelSerializer[Scan]):
+    class Meta:
+        model = Scan
+        fields = ["id", "floor", "area", "x_m", "y_m", "rssi", "created_at"]
+
+
+class Scans(FacilityAPI, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Scan]):
+    """The rows of uploaded survey tables. `rssi` is by anchor id."""
+
+    queryset = Scan.objects.all()
+    serializer_class = ScanSerializer
+    filterset_fields = ["floor", "area"]
+
+    def perform_destroy(self, instance: Scan) -> None:
+        instance.delete()
+        self.facility.mark_changed()

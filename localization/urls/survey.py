@@ -1,0 +1,17 @@
+from django.urls import path
+
+from facilities.api.base import viewset_urls
+from facilities.pages import MenuItem
+from localization.api.labels import Labels, Scans
+from localization.api.survey import SurveyActivity, SurveyProgress, SurveySignal
+from localization.views.survey import survey, timeline
+
+pages = [path("survey", survey, name="survey"), path("survey/timeline", timeline, name="survey-timeline")]
+api = [
+    *viewset_urls("labels", Labels),
+    *viewset_urls("scans", Scans),
+    path("survey/progress", SurveyProgress.as_view(), name="api-survey-progress"),
+    path("survey/signal", SurveySignal.as_view(), name="api-survey-signal"),
+    path("survey/activity", SurveyActivity.as_view(), name="api-survey-activity"),
+]
+menu = [MenuItem("Set up", 40, "Survey", "survey", "footprints")]

@@ -1,0 +1,38 @@
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from beacons.models.radios import Subject
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+
+_LISTED = 1_000
+
+
+def _surveyors(facility: Facility) -> QuerySet[Subject]:
+    """Visitors come by the thousand, so only those that have a name or a label are offered."""
+    labelled = Exists(facility.labels.filter(subject=OuterRef("pk")))
+    subjects = facility.subjects.filter(~Q(kind=Subject.Kind.VISITOR, name="") | labelled)
+    return subjects.order_by("name", "code")
+
+
+@facility_page(Role.ADMIN)
+def survey(request: HttpRequest, facility: Facility) -> HttpResponse:
+    subjects = _surveyors(facility).filter(retired_at=None).exclude(kind=Subject.Kind.REFERENCE)
+    context = {"subjects": subjects[:_LISTED], "has_floors": facility.floors.exists(), "now": timezone.now()}
+    return render(request, "survey/record.html", context)
+
+
+@facility_page(Role.ADMIN)
+def timeline(request: HttpRequest, facility: Facility) -> HttpResponse:
+    """It opens at the latest label."""
+    latest = facility.labels.order_by("-start").first()
+    context = {
+        "subjects": _surveyors(facility)[:_LISTED],
+        "has_floors": facility.floors.exists(),
+        "latest": latest,
+        "day": timezone.localdate(latest and latest.start),
+    }
+    return render(request, "survey/timeline.html", context)

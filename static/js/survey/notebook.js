@@ -1,0 +1,31 @@
+// What a survey has not saved yet. It is kept on the phone, so it survives a reload and a corner with no Wi-Fi.
+import { api } from "../api.js";
+import { toast } from "../notices.js";
+
+const KEY = `floortrace.survey.1.${document.body.dataset.facility}`;
+const BLANK = { subject: "", mode: "room", place: null, start: null, waypoints: [], unsent: [] };
+
+export const notes = { ...BLANK, ...JSON.parse(localStorage.getItem(KEY)) };
+let sending = false;
+
+export function write(changes) {
+  localStorage.setItem(KEY, JSON.stringify(Object.assign(notes, changes)));
+}
+
+/** Resolves to the labels that the server took. It stores a label once, however often it is sent. */
+export async function sendLabels() {
+  const saved = [];
+  if (sending) return saved;
+  sending = true;
+  while (notes.unsent.length) {
+    try {
+      saved.push(await api.post("labels", notes.unsent[0], { quiet: true }));
+    } catch (error) {
+      if (error.status !== 400) break;
+      toast(`A label could not be saved. ${error.message}`, "danger");
+    }
+    write({ unsent: notes.unsent.slice(1) });
+  }
+  sending = false;
+  return saved;
+}

@@ -1,0 +1,149 @@
+// The survey page: tap a room or a spot, start and stop; or tap waypoints along a walk.
+import { api } from "../api.js";
+import { setText } from "../dom.js";
+import { FloorMap } from "../map/floormap.js";
+import { ask, toast } from "../notices.js";
+import { formatAgo, formatDuration } from "../time.js";
+import { paintWalk, toCentimetres } from "./marks.js";
+import { notes, sendLabels, write } from "./notebook.js";
+import { Progress } from "./progress.js";
+
+const POLL_MS = 2000;
+const SPOT_S = 30;
+const FORGOTTEN_AFTER_S = 20 * 60;
+const WALK_BREAKS_AFTER_S = 90; // as in the engine
+const LATE_READINGS_MS = 12_000;
+
+const part = (id) => document.getElementById(id);
+const map = await FloorMap.open(part("map"), { floorId: (notes.waypoints.at(-1) ?? notes.place)?.floor });
+const progress = new Progress(map, (area) => choose({ floor: map.floor, area, x_m: null }));
+// Labels go by the server's clock, since a phone's may be wrong.
+let clockOffsetMs = Date.parse(part("survey").dataset.now) - performance.timeOrigin - performance.getEntriesByType("navigation")[0].responseStart;
+let wakeLock;
+
+const now = () => new Date(Date.now() + clockOffsetMs).toISOString();
+const secondsSince = (time) => (Date.parse(now()) - Date.parse(time)) / 1000;
+const began = () => notes.start ?? notes.waypoints[0]?.start;
+const placeName = () => map.areas.get(notes.place?.area)?.name ?? "this spot";
+
+function change(changes) {
+  write(changes);
+  progress.show(notes.place?.area);
+  render();
+}
+
+function choose({ floor, area, x_m, y_m }) {
+  if (notes.start || !notes.subject) return toast(notes.start ? "Stop first, then tap the next place." : "Choose what you are carrying first.");
+  const point = x_m == null ? null : { floor: floor.id, x_m: toCentimetres(x_m), y_m: toCentimetres(y_m) };
+  const room = progress.areas.has(area?.id) ? { floor: floor.id, area: area.id } : null;
+  if (notes.mode === "walk") {
+    if (point) change({ waypoints: [...notes.waypoints, { ...point, start: now() }] });
+    else toast("A walk is tapped on a drawn plan. For this area, choose Room.");
+  } else change({ place: notes.mode === "room" ? room : (point ?? room) });
+}
+
+function advice() {
+  if (!notes.subject) return "Choose the phone or tag that you have with you.";
+  if (notes.mode === "walk") {
+    if (!notes.waypoints.length) return "Tap where you stand, then walk straight at an even pace.";
+    const broken = secondsSince(notes.waypoints.at(-1).start) > WALK_BREAKS_AFTER_S;
+    return broken ? "That was a long pause. Tap where you stand before you go on." : "Tap where you are at each turn, and where you stop.";
+  }
+  if (!notes.place) return notes.mode === "room" ? "Go into a room, and tap it on the plan or in the list." : "Tap the exact spot where you stand.";
+  const wanted = notes.place.area ? progress.missingS(notes.place.area) : SPOT_S;
+  if (!notes.start) return notes.place.area ? `Start once you are in ${placeName()}.` : "Start once you stand on the spot.";
+  const left = wanted - secondsSince(notes.start);
+  const how = notes.place.area ? `Move slowly around ${placeName()}` : "Stay on the spot and turn slowly";
+  return left > 0 ? `${how}, for ${formatDuration(Math.ceil(left))} more.` : `That is enough for ${placeName()}. Stop before you leave.`;
+}
+
+function render() {
+  const recording = Boolean(began());
+  const seconds = recording ? Math.max(0, Math.floor(secondsSince(began()))) : 0;
+  setText(part("clock"), recording ? `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}` : "");
+  setText(part("advice"), advice());
+  setText(part("main"), notes.mode === "walk" ? "Finish" : recording ? "Stop" : "Start");
+  part("main").disabled = notes.mode === "walk" ? notes.waypoints.length < 2 : !notes.place || !notes.subject;
+  part("subject").disabled = part("modes").disabled = recording;
+  part("back").hidden = !notes.waypoints.length;
+  part("discard").hidden = !notes.start;
+}
+
+function showSignal(tone, text, detail = "") {
+  part("signal").className = `status ${tone}`;
+  setText(part("signal"), text);
+  setText(part("heard"), detail);
+}
+
+async function listen() {
+  if (!notes.subject) return showSignal("", "Nothing chosen");
+  const asked = Date.now();
+  const signal = await api.get("survey/signal", { subject: notes.subject, since: began() }, { quiet: true });
+  if (Date.now() - asked < 1000) clockOffsetMs = Date.parse(signal.now) - (asked + Date.now()) / 2;
+  const { anchors, readings, last_heard: last } = signal;
+  if (!anchors.length) {
+    const when = last ? `Last heard ${formatAgo(new Date(Date.parse(last) - clockOffsetMs))}. ` : "";
+    return showSignal("status-bad", "No readings arriving", `${when}Is it on, and connected?`);
+  }
+  const strongest = anchors.slice(0, 3).map(({ name, rssi }) => `${name}: ${rssi} dBm`);
+  const counted = began() ? `${readings.toLocaleString("en-GB")} recorded` : `${anchors.length} in range`;
+  showSignal("status-good", `Readings arriving · ${counted}`, strongest.join(" · "));
+}
+
+async function save() {
+  const saved = await sendLabels();
+  part("unsent").hidden = !notes.unsent.length;
+  setText(part("unsent"), "Not saved yet. It is kept on this phone, and sent when the server answers.");
+  if (!saved.length) return;
+  toast("Saved. The model retrains by itself.", "success");
+  await progress.refresh();
+  setTimeout(() => progress.refresh(), LATE_READINGS_MS);
+}
+
+async function finish() {
+  const subject = Number(notes.subject);
+  const labels = notes.start ? [{ ...notes.place, start: notes.start, end: now() }] : notes.waypoints;
+  if (notes.start && secondsSince(notes.start) > FORGOTTEN_AFTER_S) {
+    const question = `Were you in ${placeName()} for all of the last ${formatDuration(secondsSince(notes.start))}?`;
+    if (!(await ask(`${question} If not, discard this and add the right times on the timeline.`, { action: "Yes, save it" }))) return;
+  }
+  change({ start: null, place: null, waypoints: [], unsent: [...notes.unsent, ...labels.map((label) => ({ ...label, subject }))] });
+  wakeLock?.release();
+  await save();
+}
+
+async function start() {
+  change({ start: now() });
+  wakeLock = await navigator.wakeLock?.request("screen").catch(() => null);
+}
+
+async function poll() {
+  if (!document.hidden) {
+    await listen().catch((error) => showSignal("status-warn", error.status ? "Readings cannot be checked" : "No connection", error.message));
+    if (notes.unsent.length) await save().catch(() => null);
+  }
+  setTimeout(poll, POLL_MS);
+}
+
+const offered = [...part("subject").options].some((option) => option.value === notes.subject);
+if (offered) part("subject").value = notes.subject;
+else write({ subject: part("subject").value, start: null, waypoints: [] });
+part(`mode-${notes.mode}`).checked = true;
+
+map.on("click", choose);
+map.addLayer((context, view) => {
+  const points = notes.mode === "walk" ? notes.waypoints : [notes.place];
+  paintWalk(context, view, points.filter((point) => point?.x_m != null && point.floor === map.floor.id));
+});
+part("subject").addEventListener("change", ({ target }) => change({ subject: target.value }));
+part("modes").addEventListener("change", ({ target }) => change({ mode: target.value, place: null }));
+part("main").addEventListener("click", () => (began() ? finish() : start()));
+part("back").addEventListener("click", () => change({ waypoints: notes.waypoints.slice(0, -1) }));
+part("discard").addEventListener("click", async () => {
+  if (await ask("Discard this recording?", { action: "Discard", danger: true })) change({ start: null });
+});
+
+poll();
+await progress.refresh();
+change(began() ? {} : { place: null });
+setInterval(render, 500);

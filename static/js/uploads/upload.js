@@ -1,0 +1,51 @@
+// One upload's page: each correction is saved and previewed at once; then load, discard or undo.
+import { api } from "../api.js";
+import { pageData } from "../dom.js";
+import { ask } from "../notices.js";
+
+const { id, list } = document.getElementById("upload").dataset;
+const path = `uploads/${id}`;
+const choices = document.getElementById("choices") ? pageData("choices") : {};
+let saving = Promise.resolve();
+
+function note(field) {
+  const { choice, column, adopt } = field.dataset;
+  if (choice) choices[choice] = field.type === "checkbox" ? field.checked : field.value.trim();
+  if (column) choices.columns = { ...choices.columns, [column]: field.value };
+  if (adopt !== undefined) {
+    const others = (choices.adopt ?? []).filter((name) => name !== field.value);
+    choices.adopt = field.checked ? [...others, field.value] : others;
+  }
+}
+
+async function saveAndPreview() {
+  await api.patch(path, choices);
+  await htmx.ajax("GET", location.pathname, { target: "#upload", select: "#upload", swap: "outerHTML" });
+  document.getElementById("load").disabled = Boolean(document.getElementById("problem"));
+}
+
+async function remove() {
+  await api.delete(path);
+  location.replace(list);
+}
+
+const ACTIONS = {
+  discard: remove,
+  async load() {
+    await saving;
+    await api.post(`${path}/load`);
+    location.reload();
+  },
+  async undo() {
+    const question = "Remove everything that this upload brought? What also came another way stays.";
+    if (await ask(question, { action: "Undo the upload", danger: true })) await remove();
+  },
+};
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.closest("#upload")) return;
+  note(target);
+  saving = saving.then(saveAndPreview, saveAndPreview);
+});
+document.addEventListener("click", ({ target }) => ACTIONS[target.closest("[data-do]")?.dataset.do]?.());
+document.addEventListener("job-over", () => location.reload());
