@@ -127,7 +127,8 @@ class Mapped:
 
     @cached_property
     def time_format(self) -> TimeFormat:
-        return TimeFormat(self.zone, self.date_order_used != "month-first", self.repeated_hour or "null")
+        day_first = {"day-first": True, "month-first": False}.get(self.date_order_used)
+        return TimeFormat(self.zone, day_first, self.repeated_hour or "null")
 
     def _time_columns(self) -> Iterator[pl.Series]:
         def of(chunk: pl.DataFrame) -> pl.Series:

@@ -174,6 +174,11 @@ def _scans(facility: Facility) -> Rows:
                 yield number, *_place(scan), anchors[int(anchor)], rssi, scan.created_at
 
 
+def _ranging(facility: Facility) -> Rows:
+    for number, measured in enumerate(facility.ranging_sets.all(), 1):
+        yield from ((*pair, number, measured.name) for pair in measured.pairs)
+
+
 _TABLES: dict[str, Callable[[Facility], Rows]] = {
     "anchors": _anchors,
     "subjects": _subjects,
@@ -182,4 +187,5 @@ _TABLES: dict[str, Callable[[Facility], Rows]] = {
     "doors": _doors,
     "labels": _labels,
     "scans": _scans,
+    "ranging": _ranging,
 }

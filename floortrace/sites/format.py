@@ -21,6 +21,7 @@ COLUMNS = {
     "doors": ("floor", "x_m", "y_m", "width_m", "entrance"),
     "labels": ("subject", "start", "end", "floor", "area", "x_m", "y_m"),
     "scans": ("scan", "floor", "area", "x_m", "y_m", "anchor", "rssi", "made_at"),
+    "ranging": ("distance_m", "rssi", "number", "name"),
     "readings": ("time", "subject", "anchor", "rssi"),
 }
 

@@ -70,6 +70,7 @@ def _create_records(records: Records) -> None:
     records.create_assignments()
     records.create_labels()
     records.create_scans()
+    records.create_ranging_sets()
 
 
 def _ids(column: pl.Series) -> Ids:

@@ -95,6 +95,15 @@ class Records:
             scan.created_at = made[name] or scan.created_at
         Scan.objects.bulk_update(scans.values(), ["created_at"], _ROWS_A_QUERY)
 
+    def create_ranging_sets(self) -> None:
+        sets: dict[tuple[str, str], list[tuple[float, float]]] = {}
+        for row in self._rows("ranging", "distance_m", "rssi"):
+            if row["distance_m"] <= 0:
+                raise row.refusal("distance_m must be above zero.")
+            sets.setdefault((row["number"], row.text("name")), []).append((row["distance_m"], row["rssi"]))
+        for (_, name), pairs in sets.items():
+            self.facility.ranging_sets.create(name=name[:200] or "ranging.csv", pairs=pairs, count=len(pairs))
+
     def _rows(self, stem: str, *required: str) -> Iterator[Row]:
         return rows_in(self.folder, stem, self.facility.timezone, required)
 

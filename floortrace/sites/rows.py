@@ -22,7 +22,7 @@ from floortrace.sites.format import COLUMNS
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-_NUMBERS = {"x_m", "y_m", "width_m", "rssi"}
+_NUMBERS = {"x_m", "y_m", "width_m", "rssi", "distance_m"}
 _TIMES = {"time", "start", "end", "retired_at", "erased_at", "made_at"}
 _LATEST_MS = 32_503_680_000_000  # the year 3000
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -43,9 +43,7 @@ def time_format(table: Table, stem: str, zone: str) -> TimeFormat:
     columns = _TIMES.intersection(COLUMNS[stem])
     chunks = table.read(fields_of(stem)) if columns else ()
     try:
-        return TimeFormat(
-            zone, find_day_first(pl.concat([chunk[c] for c in columns]) for chunk in chunks) is not False
-        )
+        return TimeFormat(zone, find_day_first(pl.concat([chunk[c] for c in columns]) for chunk in chunks))
     except UnclearDates as unclear:
         raise Refusal(f"{table.name}: {unclear} Write the dates year first, like 2026-03-17.") from None
 

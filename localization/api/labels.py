@@ -74,7 +74,7 @@ class LabelFilter(django_filters.FilterSet):
 
 
 class Labels(FacilityAPI, viewsets.ModelViewSet[Label]):
-    """Where subjects really were. Any change retrains the model. A label that is sent twice is stored once."""
+    """Where subjects really were. A change retrains the model. A label sent twice is stored once."""
 
     read_role = Role.MANAGER
     queryset = Label.objects.order_by("start", "id")

@@ -1,6 +1,5 @@
 import gzip
 import io
-import zipfile
 from datetime import datetime
 
 import polars as pl
@@ -14,6 +13,7 @@ from beacons.tables.files import open_table, open_tables
 from beacons.tables.numbers import read_amounts, read_ids, read_numbers
 from beacons.tables.times import TimeFormat, UnclearDates, find_day_first
 from facilities.errors import Refusal
+from tests.support.uploads import zipped
 
 FIELDS = {"area": ("room",), "x_m": ("x",)}
 CLEAN = "area,x_m\nCafé,1\nKüche,2\n"
@@ -23,14 +23,6 @@ NINE_IN_TOKYO = 1773705600000
 def rows(content):
     chunks = open_table(content, FIELDS, "t.csv").read(FIELDS, required=["area"])
     return [row for chunk in chunks for row in chunk.rows()]
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def workbook(cells):
