@@ -22,7 +22,8 @@ _NUMBER_OR_ADDRESS = re.compile(
 _UNIT = re.compile(
     r"[(\[].*[)\]]|dbm?|[mµun]?s|sec|[ckm]?m|kg|utc|units?|text|id|pcs|eur|usd|[-–%€$£¥#]", re.IGNORECASE
 )
-_NOT_DATA = r"(?i)^(?:```.*|(?:grand |sub)?totals?:?|summe|gesamt|合計)$"
+_TOTAL = r"(?i)^(?:(?:grand |sub)?totals?|summe|gesamt|合計):?$"
+_AMOUNT = r"^[-+−(]?\p{Sc}?[\d\s.,']+(?:[eE][-+]?\d+)?[\p{Sc})]?$"
 
 
 class Table:
@@ -99,7 +100,11 @@ class Table:
         places = list(text_schema(len(self.columns)))
         stripped = pl.col(places).str.strip_chars()
         frame = frame.select(pl.when(stripped != "").then(stripped), LINE, FAULT)
-        is_data = ~pl.coalesce(*places, FAULT).str.contains(_NOT_DATA)
+        first = pl.coalesce(*places, FAULT)
+        is_data = ~first.str.starts_with("```")
+        if frame.select(first.str.contains(_TOTAL).any()).item():
+            words = pl.sum_horizontal(~pl.col(places).str.contains(_AMOUNT))
+            is_data &= ~(first.str.contains(_TOTAL) & (words == 1))
         if self._header:  # files that were joined end to end repeat it
             same = [
                 pl.col(str(place)).eq_missing(name) for place, name in enumerate(self._header[:8]) if name

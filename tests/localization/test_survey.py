@@ -132,6 +132,7 @@ def test_labels_are_added_moved_corrected_and_deleted_on_the_timeline(facility, 
     page.locator("#end").fill("2026-01-01T12:00:01")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#fault")).to_contain_text("must end after it starts")
+    assert "400" in page.problems.pop()
     page.locator("#end").fill("2026-01-01T12:01:08")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#labels")).to_contain_text("12:01:08")

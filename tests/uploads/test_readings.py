@@ -25,9 +25,12 @@ WALK = standing("nurse", WEST, NOON_MS, 10)
 
 LAYOUTS = {
     "by name": f",user_id,timestamp,mac address,RSSI\n0,7,{T0},1,-70\n1,7,{T0},2,-80\n2,7.0,{T2},1,-71",
-    "phone log": f"7,{T0}+0000,null,{MAC},-70,-59\n7,{T0}+0000,null,{IBEACON},-80,-59\n7,{T2}+0000,,{MAC},-71,-59",
-    "gateway": f"ts,gateway,mac,rssi\n{NOON_MS},d0000000000a,7,-70\n{NOON_MS},2,7,-80\n{NOON_MS + 2000},1,7,-71",
-    "date and time": "Date;Time;Tag;Beacon;dBm\n1.1.2026;12:00;7;1;-70,0\n1.1.2026;12:00;7;2;-80\n1.1.26;12:00:02;7;1;-71",
+    "phone log": f"7,{T0}+0000,null,{MAC},-70,-59\n7,{T0}+0000,null,{IBEACON},-80,-59\n"
+    f"7,{T2}+0000,,{MAC},-71,-59",
+    "gateway": f"ts,gateway,mac,rssi\n{NOON_MS},d0000000000a,7,-70\n{NOON_MS},2,7,-80\n"
+    f"{NOON_MS + 2000},1,7,-71",
+    "date and time": "Date;Time;Tag;Beacon;dBm\n1.1.2026;12:00;7;1;-70,0\n1.1.2026;12:00;7;2;-80\n"
+    "1.1.26;12:00:02;7;1;-71",
     **{
         f"wide, {mark or 'empty'}": f"date,user,x,RSSI {MAC},2\n{T0},7,-30,-70,-80\n{T2},7,-30,-71,{mark}"
         for mark in ("-200", "100", "0", "", "NaN", "-110")
@@ -95,7 +98,7 @@ def test_the_side_that_stays_put_is_told_by_the_facilitys_anchors(facility, load
 
 def test_each_dropped_row_is_counted_and_quoted(facility, load):
     rows = [f"{T0},7,b1,-70"] * 2 + [f"{T0},7,b1,127", "soon,7,b1,-70", f"{T0},8,b9,-70", f"{T0},,b1,-70"]
-    rows += ["2026-10-25 01:30:00,7,b1,-70", f"{T0},7,b1,-70,5", "2999-01-01 00:00,7,b1,-70"]
+    rows += ["2026-10-25 01:30:00,7,b1,-70", f"{T0},7,b1,-70,5", "2099-01-01 00:00,7,b1,-70"]
     upload = load("readings", "\n".join(["time,subject,anchor,rssi", *rows]))
     lines = {each["reason"]: [it["line"] for it in each["examples"]] for each in upload.result["dropped"]}
     reasons = [
@@ -115,7 +118,7 @@ def test_each_dropped_row_is_counted_and_quoted(facility, load):
 
 def test_unclear_dates_wait_for_a_choice_which_is_then_remembered(facility, load):
     content = "when,subject,anchor,rssi\n01/02/2026 12:00,7,b1,-70"
-    with pytest.raises(Refusal, match="01/02/2026.*day or the month"):
+    with pytest.raises(Refusal, match=r"01/02/2026.*day or the month"):
         load("readings", content)
     load("readings", content, date_order="month-first")
     load("readings", content.replace("01/02", "01/03"))
