@@ -45,7 +45,7 @@ class Owners:
         return cls(facility, int(time_ms.min()), int(time_ms.max())) if len(time_ms) else cls(facility, 0, 0)
 
     def of(self, devices: NDArray[np.int64], time_ms: NDArray[np.int64], kind: Kind) -> NDArray[np.int64]:
-        """The subject or anchor that each device stood for at each time. Of two assignments the newer holds."""
+        """The subject or anchor of each device at each time. Of two assignments the newer holds."""
         ids, usual = np.unique(devices).tolist(), self._usual[kind]
         if missing := [device for device in ids if device not in usual]:
             usual.update(Device.objects.filter(among("pk", missing)).order_by().values_list("pk", kind))

@@ -27,7 +27,7 @@ def nightly_backups() -> list[Path]:
 
 def make_nightly_backup(facility: None, progress: Progress) -> None:
     made = backup_path("nightly")
-    write_backup(made, progress)
+    write_backup(made)  # without progress, which could not be written from inside the snapshot
     older = [path for path in nightly_backups() if path != made]
     for path in older[max(ServerSettings.load().backups_kept - 1, 0) :]:
         path.unlink()

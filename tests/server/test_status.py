@@ -57,7 +57,7 @@ def test_logs_hold_no_secret(line):
 
 def test_the_deployment_check_is_clean_behind_https(tmp_path):
     home = Home(tmp_path / "home", FLOORTRACE_URL="https://floortrace.example.org")
-    check = "from django.core.management import call_command; call_command('check', deploy=True, fail_level='WARNING')"
+    check = "from django.core import management as m; m.call_command('check', '--deploy')"
     assert "no issues" in home.python(check)
 
 

@@ -22,6 +22,7 @@ class Home:
         self.path = Path(path)
         own = {"FLOORTRACE_HOME": str(path), "DATABASE_URL": "", "REDIS_URL": "", "PYTHONPATH": str(ROOT)}
         self.environment = os.environ | own | environment
+        self.environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
         self.log = self.path.with_name(f"{self.path.name}.log")
         self.processes = []
         self.port = free_port()

@@ -1,0 +1,16 @@
+FROM python:3.11-slim
+
+COPY requirements.txt /tmp/
+RUN pip install --no-cache-dir -r /tmp/requirements.txt
+COPY . /tmp/floortrace
+RUN pip install --no-cache-dir --no-deps /tmp/floortrace \
+    && rm -r /tmp/floortrace \
+    && useradd --system --create-home floortrace \
+    && install -d -o floortrace -m 700 /data
+
+USER floortrace
+ENV FLOORTRACE_HOME=/data NUMBA_CACHE_DIR=/data/compiled
+VOLUME /data
+EXPOSE 8000
+ENTRYPOINT ["floortrace"]
+CMD ["serve", "--host", "0.0.0.0"]
