@@ -33,6 +33,10 @@ SHAPES: dict[str, Callable[[Floats, Floats], Floats]] = {
 }
 
 
+def _range_of(inputs: Floats) -> tuple[Floats, Floats]:
+    return inputs.min(axis=0), np.ptp(inputs, axis=0).clip(min=1)
+
+
 @dataclass(frozen=True)
 class Anfis:
     """A rule for every combination of memberships, each with an output linear in the inputs."""
@@ -57,7 +61,7 @@ class Anfis:
         """Each epoch solves the rule outputs by least squares, then moves the memberships down the gradient."""
         premises = np.empty((3, inputs.shape[1], count))
         premises[0], premises[1], premises[2] = np.linspace(-1, 1, count), 1 / (count - 1), 2
-        start = cls(shape, premises, np.empty(0), inputs.min(axis=0), np.ptp(inputs, axis=0).clip(min=1))
+        start = cls(shape, premises, np.empty(0), *_range_of(inputs))
         best, step = start.solved(inputs, wanted, ridge), FIRST_STEP
         error = best.squared_error(inputs, wanted)
         for _ in range(epochs):
@@ -70,6 +74,11 @@ class Anfis:
             else:
                 step /= 2
         return best
+
+    def recalibrated(self, inputs: Floats, wanted: Floats, ridge: float) -> Self:
+        """With the memberships stretched over these inputs, and the rule outputs refitted."""
+        low, span = _range_of(inputs)
+        return replace(self, low=low, span=span).solved(inputs, wanted, ridge)
 
     def solved(self, inputs: Floats, wanted: Floats, ridge: float) -> Self:
         """With the rule outputs refitted. A few rows cannot fix a hundred of them, so they shrink to the mean."""

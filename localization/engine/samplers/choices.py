@@ -56,7 +56,6 @@ def spri_for(examples: Examples, layout: Layout, settings: Settings, sizes: dict
         matching=settings["matching"],
         measure=settings["measure"],
         sampling_strategy=sizes,
-        random_state=0,
     )
 
 

@@ -18,6 +18,11 @@ def pattern(rows: NDArray[Any], columns: Columns) -> Floats:
     return np.column_stack([np.zeros(len(rows)) if c is None else rows[:, c] for c in columns]).astype(float)
 
 
+def evenly(rows: NDArray[Any], count: int) -> NDArray[Any]:
+    """That many of the rows, spread from the first to the last."""
+    return rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+
+
 def deviation_gap(minority: Floats, donor: Floats) -> float:
     """Σ|σ_minority − σ_donor| over the slots."""
     return float(abs(minority.std(axis=0) - donor.std(axis=0)).sum())
@@ -42,10 +47,5 @@ MEASURES = {"kl": divergence, "std": deviation_gap}
 
 def rank_donors(minority: Floats, donors: Mapping[Hashable, Floats], measure: str) -> dict[Any, float]:
     """Each donor's distance, the nearest first, after thinning it evenly to the minority's size."""
-    distances = {
-        donor: MEASURES[measure](
-            minority, rows[np.linspace(0, len(rows) - 1, len(minority)).round().astype(int)]
-        )
-        for donor, rows in donors.items()
-    }
+    distances = {donor: MEASURES[measure](minority, evenly(rows, len(minority))) for donor, rows in donors.items()}
     return dict(sorted(distances.items(), key=lambda pair: pair[1]))

@@ -8,10 +8,9 @@ import numpy as np
 from imblearn.over_sampling.base import BaseOverSampler
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from localization.engine.samplers.matching import MEASURES, Columns, pattern, rank_donors
+from localization.engine.samplers.matching import MEASURES, Columns, evenly, pattern, rank_donors
 
 
 class Spri(BaseOverSampler):
@@ -27,7 +26,7 @@ class Spri(BaseOverSampler):
     """
 
     _parameter_constraints = {
-        **BaseOverSampler._parameter_constraints,
+        "sampling_strategy": BaseOverSampler._parameter_constraints["sampling_strategy"],
         "slots": [dict, None],
         "families": [dict, None],
         "n_anchors": [Interval(Integral, 1, None, closed="left"), None],
@@ -46,7 +45,6 @@ class Spri(BaseOverSampler):
         matching: str = "full",
         measure: str = "kl",
         sampling_strategy: Any = "auto",
-        random_state: Any = None,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy)
         self.slots = slots
@@ -55,11 +53,9 @@ class Spri(BaseOverSampler):
         self.n_blocks = n_blocks
         self.matching = matching
         self.measure = measure
-        self.random_state = random_state
 
     def _fit_resample(self, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any]]:
         table = X.toarray() if sparse.issparse(X) else X
-        random = check_random_state(self.random_state)
         slots = self.slots or dict.fromkeys(np.unique(y).tolist(), range(min(6, table.shape[1])))
         wanted = {room: count for room, count in self.sampling_strategy_.items() if count and room in slots}
         self.donors_ = {room: self._donors(room, table, y, slots) for room in wanted}
@@ -67,7 +63,7 @@ class Spri(BaseOverSampler):
         for room, count in wanted.items():
             if self.donors_[room]:
                 donor = next(iter(self.donors_[room]))
-                lent = np.resize(random.permutation(np.flatnonzero(y == donor)), count)
+                lent = evenly(np.flatnonzero(y == donor), count)
                 rows.append(self._relabelled(table[lent], slots[donor], slots[room]))
                 classes.append(np.full(count, room, y.dtype))
         return (type(X)(np.vstack(rows)) if sparse.issparse(X) else np.vstack(rows)), np.concatenate(classes)

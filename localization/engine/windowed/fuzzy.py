@@ -64,7 +64,7 @@ class Fuzzy(Referenced):
             first = self._examples(readers, here, self.arrays["table"])
             self._networks[tuple(readers)] = [Anfis.fit(*each, shape, count, ridge=RIDGE) for each in first]
         pairs = zip(self._networks[tuple(readers)], self._examples(readers, here, table), strict=True)
-        return [network.solved(*examples, RIDGE) for network, examples in pairs]
+        return [network.recalibrated(*examples, RIDGE) for network, examples in pairs]
 
     def _examples(self, readers: list[int], here: np.ndarray, table: Floats) -> list[tuple[Floats, Floats]]:
         signals = self._filled(table[here][:, readers])
