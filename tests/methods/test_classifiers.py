@@ -68,7 +68,9 @@ def test_kstar_agrees_with_the_definition_written_out():
     rows = random.integers(1, 9, (30, 4)) * (random.random((30, 4)) < 0.6)
     classes, queries = np.arange(30) % 3, random.integers(0, 11, (5, 4))
     for query, said in zip(queries, KStar().fit(rows, classes).predict_proba(queries), strict=True):
-        products = np.prod([transformations(q, column) for q, column in zip(query, rows.T, strict=True)], axis=0)
+        products = np.prod(
+            [transformations(q, column) for q, column in zip(query, rows.T, strict=True)], axis=0
+        )
         assert said == pytest.approx(np.bincount(classes, products) / products.sum(), rel=1e-3)
 
 
@@ -80,12 +82,16 @@ def test_flat_trees_answer_as_scikit_learns_forest():
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("estimator", [LogisticRegression(), MLPClassifier((8,), max_iter=20, random_state=0)])
+@pytest.mark.parametrize(
+    "estimator", [LogisticRegression(), MLPClassifier((8,), max_iter=20, random_state=0)]
+)
 def test_stored_layers_answer_as_scikit_learn(estimator, classes):
     rows, y = blobs(classes)
     ours = Network(estimator).fit(rows, y)
     scaled = standardised(rows, ours.learnt_)
-    assert ours.predict_proba(rows) == pytest.approx(clone(estimator).fit(scaled, y).predict_proba(scaled), abs=1e-4)
+    assert ours.predict_proba(rows) == pytest.approx(
+        clone(estimator).fit(scaled, y).predict_proba(scaled), abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -12,7 +12,17 @@ from localization.engine.contract import Unsuitable
 from localization.engine.records import READING, Floor, Layout, Scan, Spot, TrainingData
 from localization.engine.registry import DEFAULT_METHOD, METHODS
 from tests.support.sites import NOON_MS
-from tests.support.surveys import DAY_MS, EAST, FLOOR, HALL, WEST, heard, in_order, points_survey, rooms_survey
+from tests.support.surveys import (
+    DAY_MS,
+    EAST,
+    FLOOR,
+    HALL,
+    WEST,
+    heard,
+    in_order,
+    points_survey,
+    rooms_survey,
+)
 
 PAPERS = [name for name in METHODS if name != DEFAULT_METHOD]
 LATER_MS = NOON_MS + 9 * DAY_MS
@@ -59,7 +69,10 @@ def test_live_positions_do_not_depend_on_how_the_readings_are_cut(method):
     readings, live = two_subjects(), trained(method).live()
     seconds = -(-readings["time_ms"] // 1000)
     cuts = [LATER_S + second for second in (0, 1, 2, 5, 15, 22, 23, 300)]
-    parts = [live.advance(readings[(seconds > a) & (seconds <= b)], b) for a, b in zip(cuts, cuts[1:], strict=False)]
+    parts = [
+        live.advance(readings[(seconds > a) & (seconds <= b)], b)
+        for a, b in zip(cuts, cuts[1:], strict=False)
+    ]
     whole = trained(method).live().advance(readings, cuts[-1])
     np.testing.assert_allclose(rows(np.concatenate(parts)), rows(whole), rtol=0, atol=1e-2)
     assert 115 < whole["silent_s"].max() <= 120
@@ -128,7 +141,9 @@ def test_a_survey_table_of_the_nearest_few_serves_full_readings():
 @pytest.mark.parametrize("settings", [{}, {"preset": "lab-paper"}])
 def test_a_moved_sample_changes_workstation_within_30_s(settings):
     model = Recipe("kalman-svm", settings=settings).train(rooms_survey(days=1))
-    readings = in_order(heard(HALL, 5, (3, 3), LATER_MS - 600_000, 600, 4), heard(HALL, 5, (9, 3), LATER_MS, 90, 4))
+    readings = in_order(
+        heard(HALL, 5, (3, 3), LATER_MS - 600_000, 600, 4), heard(HALL, 5, (9, 3), LATER_MS, 90, 4)
+    )
     found = model.live().advance(readings, LATER_S + 90)
     assert set(found["area"][20:600]) == {WEST}
     assert set(found["area"][630:]) == {EAST}
@@ -158,7 +173,9 @@ def test_reference_tags_recalibrate_as_they_report(method):
 def test_two_anchor_keeps_its_last_estimate_when_the_circles_do_not_meet():
     aisle = Layout((Floor(FLOOR, 4, 3),), anchors=(Spot(1, FLOOR, 0.5, 0), Spot(2, FLOOR, 2.5, 0)))
     ranging = tuple((d, round(-55 - 22 * np.log10(d))) for d in np.arange(0.2, 3.1, 0.1)) * 5
-    model = Recipe("two-anchor", settings={"window_s": 1}).train(TrainingData(aisle, NOTHING, ranging=ranging))
+    model = Recipe("two-anchor", settings={"window_s": 1}).train(
+        TrainingData(aisle, NOTHING, ranging=ranging)
+    )
     both_near = np.array([(LATER_MS + 1300, 5, 1, -45), (LATER_MS + 1300, 5, 2, -45)], READING)
     first, second = model.review(in_order(heard(aisle, 5, (1.5, 1.5), LATER_MS, 1, 0), both_near))
     assert (first["x_m"], first["y_m"]) == pytest.approx((1.5, 1.5), abs=0.25)

@@ -17,13 +17,28 @@ from localization.engine.records import Label, Scan, TrainingData, second_of
 from localization.engine.truth import truth_of
 from localization.engine.windowed import fingerprints, tuning
 from tests.support.sites import NOON_MS
-from tests.support.surveys import DAY_MS, EAST, FLOOR, HALL, WEST, heard, in_order, points_survey, rooms_survey, surveyed
+from tests.support.surveys import (
+    DAY_MS,
+    EAST,
+    FLOOR,
+    HALL,
+    WEST,
+    heard,
+    in_order,
+    points_survey,
+    rooms_survey,
+    surveyed,
+)
 
 
 def walks_survey():
     starts = [NOON_MS + walk * 600_000 for walk in range(4)]
-    labels = [Label(1, at + 9000 * step, None, FLOOR, x_m=2 + 8 * step, y_m=3) for at in starts for step in (0, 1)]
-    parts = [heard(HALL, 1, (2 + 8 * second / 9, 3), at + 1000 * second, 1) for at in starts for second in range(9)]
+    labels = [
+        Label(1, at + 9000 * step, None, FLOOR, x_m=2 + 8 * step, y_m=3) for at in starts for step in (0, 1)
+    ]
+    parts = [
+        heard(HALL, 1, (2 + 8 * second / 9, 3), at + 1000 * second, 1) for at in starts for second in range(9)
+    ]
     return TrainingData(HALL, in_order(*parts), tuple(labels))
 
 
@@ -47,7 +62,9 @@ def test_no_tested_reading_or_group_is_in_a_folds_training_data(data, kind, unit
     for fold in split:
         learnt = fold.training.readings
         assert not set(learnt.tolist()) & set(fold.readings.tolist())
-        assert not seconds_of({"subject": learnt["subject"], "time_s": second_of(learnt["time_ms"])}) & seconds_of(fold.truth)
+        assert not seconds_of(
+            {"subject": learnt["subject"], "time_s": second_of(learnt["time_ms"])}
+        ) & seconds_of(fold.truth)
         if unit:
             assert not set(unit(fold.truth)) & set(unit(truth_of(fold.training.labels, HALL)))
         tested |= set(fold.readings.tolist())
@@ -75,7 +92,10 @@ def test_samplers_and_the_ensembles_choice_see_only_the_training_days(monkeypatc
 
 def test_labels_that_mean_nothing_score_chance_unless_the_split_is_shuffled():
     random = np.random.default_rng(3)
-    stays = [(NOON_MS + n // 10 * DAY_MS + n * 200_000, 32, random.uniform(0, [12, 6]), [WEST, EAST][n % 2]) for n in range(40)]
+    stays = [
+        (NOON_MS + n // 10 * DAY_MS + n * 200_000, 32, random.uniform(0, [12, 6]), [WEST, EAST][n % 2])
+        for n in range(40)
+    ]
     data, recipes = surveyed(HALL, stays), [Recipe("kstar", "random")]
     honest, shuffled = compare(data, recipes), compare(data, recipes, "shuffled")
     assert honest["results"][0]["scores"]["accuracy"] < 0.65
@@ -114,15 +134,21 @@ def test_figures_agree_with_scikit_learn_and_scipy():
     matrix = np.pad(sk.confusion_matrix(true, said), ((0, 0), (0, 1)))
     weighted = sk.precision_recall_fscore_support(true, said, average="weighted")
     expected = [sk.accuracy_score(true, said), *weighted[:3], sk.f1_score(true, said, average="macro")]
-    assert list(metrics.area_figures(matrix).values()) == pytest.approx([*expected, sk.cohen_kappa_score(true, said)])
+    assert list(metrics.area_figures(matrix).values()) == pytest.approx(
+        [*expected, sk.cohen_kappa_score(true, said)]
+    )
     curve = metrics.roc_curve(metrics.roc_counts(probabilities, one_hot), matrix)
-    assert curve["area_under"] == pytest.approx(sk.roc_auc_score(one_hot, probabilities, average="micro"), abs=0.002)
+    assert curve["area_under"] == pytest.approx(
+        sk.roc_auc_score(one_hot, probabilities, average="micro"), abs=0.002
+    )
     first, second = random.random((2, 10))
     assert metrics.paired_p_value(first, second) == pytest.approx(ttest_rel(first, second).pvalue)
 
 
 def test_wekas_errors_on_a_case_worked_by_hand():
-    figures = metrics.probability_figures(np.array([[0.6, 0.4], [0, 1]]), np.array([[True, False], [False, True]]))
+    figures = metrics.probability_figures(
+        np.array([[0.6, 0.4], [0, 1]]), np.array([[True, False], [False, True]])
+    )
     assert figures == pytest.approx({"mae": 0.2, "rmse": 0.08**0.5})
 
 
@@ -137,6 +163,8 @@ def test_advice_names_the_confused_rooms_and_the_one_to_survey():
 
 @pytest.mark.parametrize(("p", "kept"), [(0.3, "tracker"), (0.01, "knn")])
 def test_the_tracker_is_replaced_only_when_it_is_clearly_beaten(p, kept):
-    results = [{"name": name, "method": name, "scores": {"mean_m": m}} for name, m in [("knn", 1), ("tracker", 2)]]
+    results = [
+        {"name": name, "method": name, "scores": {"mean_m": m}} for name, m in [("knn", 1), ("tracker", 2)]
+    ]
     report = {"headline": "mean_m", "at_rest": False, "results": results}
     assert winner(report | {"t_tests": [{"better": "knn", "worse": "tracker", "p": p}]})[0]["name"] == kept

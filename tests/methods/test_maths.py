@@ -69,7 +69,10 @@ def test_anfis_gradient_is_the_slope_of_its_error_and_descending_it_helps(shape)
     for at in np.ndindex(network.premises.shape):
         nudge = np.zeros(network.premises.shape)
         nudge[at] = 1e-5
-        up, down = (replace(network, premises=network.premises + n).squared_error(inputs, wanted) for n in (nudge, -nudge))
+        up, down = (
+            replace(network, premises=network.premises + n).squared_error(inputs, wanted)
+            for n in (nudge, -nudge)
+        )
         assert network.gradient(inputs, wanted)[at] == pytest.approx((up - down) / 2e-5, rel=1e-2, abs=1e-3)
 
 

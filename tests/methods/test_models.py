@@ -54,7 +54,9 @@ def test_methods_are_listed_name_first(capsys):
 
 def test_train_makes_the_model_active_with_its_settings(facility, capsys):
     survey(facility)
-    said = command(train, capsys, "ward", "--method", "knn", "--sampler", "smote", "--set", "window_s=3", "--test")
+    said = command(
+        train, capsys, "ward", "--method", "knn", "--sampler", "smote", "--set", "window_s=3", "--test"
+    )
     assert training.recipe_of(training.active_model(facility)) == Recipe("knn", "smote", {"window_s": 3})
     assert "right area 100% of the time" in said
 
@@ -181,7 +183,10 @@ def test_slots_take_only_this_facilitys_beacons_once_each(facility, admin):
     url = f"{API}slots/{facility.floors.get().areas.first().pk}"
     ours, theirs = facility.anchors.first().pk, make_facility("other").anchors.first().pk
     for anchors in ([theirs], [ours, ours], [ours] * 7, [True], [10**30]):
-        assert admin.put(url, {"anchors": anchors + [None] * (6 - len(anchors))}, "application/json").status_code == 400
+        assert (
+            admin.put(url, {"anchors": anchors + [None] * (6 - len(anchors))}, "application/json").status_code
+            == 400
+        )
     saved = admin.put(url, {"anchors": [None] * 5 + [ours]}, "application/json").json()
     assert (saved["corrected"], saved["anchors"][5]) == (True, ours)
     admin.delete(url)

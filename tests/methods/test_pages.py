@@ -8,6 +8,7 @@ from tests.support.accuracy import label, ranging_csv, survey
 from tests.support.sites import EAST, WEST
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+PLOTLY_MS = 60_000  # its script is large
 
 
 def finish(page, run_jobs):
@@ -41,7 +42,7 @@ def test_an_operator_improves_accuracy_reads_why_and_goes_back(facility, web, pa
     expect(page.locator("#advice")).to_contain_text(HOSTILE)
     page.get_by_role("link", name="See the errors on the plan").click()
     expect(page.locator("#figures tbody tr")).to_have_count(3)
-    expect(page.locator(".js-plotly-plot")).to_have_count(5)
+    expect(page.locator(".js-plotly-plot")).to_have_count(5, timeout=PLOTLY_MS)
     expect(page.locator("#matrix")).to_contain_text(HOSTILE)
 
     page.get_by_role("link", name="Model", exact=True).click()
@@ -69,17 +70,19 @@ def test_slots_are_corrected_on_the_plan_and_a_short_room_gets_a_donor(facility,
     finish(page, run_jobs)
     expect(page.locator("#why")).to_contain_text("from West, whose signals are the most alike")
     expect(page.locator("#short tr")).to_contain_text(["East"])
-    expect(page.locator("#signals")).to_contain_text("West (donor)")
+    expect(page.locator("#signals")).to_contain_text("West (donor)", timeout=PLOTLY_MS)
 
 
 def test_a_calibration_file_gives_both_curves_and_their_errors(facility, web, page_as, run_jobs):
     page = page_as("admin")
     page.goto(f"{web}/f/ward/accuracy/calibration")
-    page.locator("#file").set_input_files({"name": "aisle.csv", "mimeType": "text/csv", "buffer": ranging_csv()})
+    page.locator("#file").set_input_files(
+        {"name": "aisle.csv", "mimeType": "text/csv", "buffer": ranging_csv()}
+    )
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#sets")).to_contain_text("200 readings")
     page.get_by_role("button", name="Fit the curves").click()
     finish(page, run_jobs)
     expect(page.locator(".stats")).to_contain_text("-55.")
     expect(page.locator("#errors tr")).to_have_count(6)
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot")).to_have_count(3, timeout=PLOTLY_MS)

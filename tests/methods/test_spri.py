@@ -32,16 +32,28 @@ def test_slots_from_the_plan_are_the_papers_examples():
 
 def test_slots_survive_a_plan_drawn_at_an_angle():
     plan = nursing_floor()
-    areas = [replace(a, geometry=rotate(shapely.geometry.shape(a.geometry), 35, (0, 0)).__geo_interface__) for a in plan.areas]
+    areas = [
+        replace(a, geometry=rotate(shapely.geometry.shape(a.geometry), 35, (0, 0)).__geo_interface__)
+        for a in plan.areas
+    ]
     points = [rotate(shapely.Point(spot.x_m, spot.y_m), 35, (0, 0)) for spot in plan.anchors]
-    anchors = [replace(spot, x_m=point.x, y_m=point.y) for spot, point in zip(plan.anchors, points, strict=True)]
+    anchors = [
+        replace(spot, x_m=point.x, y_m=point.y) for spot, point in zip(plan.anchors, points, strict=True)
+    ]
     assert room_slots(replace(plan, areas=tuple(areas), anchors=tuple(anchors))) == room_slots(plan)
 
 
 def test_corrected_slots_win_but_not_with_an_anchor_that_is_gone():
     plan = nursing_floor()
     first = replace(plan.areas[0], slots=(1, 2, 3, 999, NONE, 5))
-    assert room_slots(replace(plan, areas=(first, *plan.areas[1:])))[first.id].anchors == (1, 2, 3, NONE, NONE, 5)
+    assert room_slots(replace(plan, areas=(first, *plan.areas[1:])))[first.id].anchors == (
+        1,
+        2,
+        3,
+        NONE,
+        NONE,
+        5,
+    )
 
 
 def test_measures_on_cases_worked_by_hand():
@@ -55,7 +67,12 @@ def test_measures_on_cases_worked_by_hand():
 
 def three_donors():
     """Every room has six columns of its own, and only its own slot is heard."""
-    own = {"short": [10, 20], "shifted": [40, 40, 50, 50], "steadier": [12, 12, 18, 18], "corner": [10, 10, 20, 20]}
+    own = {
+        "short": [10, 20],
+        "shifted": [40, 40, 50, 50],
+        "steadier": [12, 12, 18, 18],
+        "corner": [10, 10, 20, 20],
+    }
     slots = {room: list(range(6 * index, 6 * index + 6)) for index, room in enumerate(own)}
     slots["corner"][0] = None
     rows = np.vstack([np.outer(levels, np.eye(24)[slots[room][2]]) for room, levels in own.items()])
@@ -89,7 +106,9 @@ def test_the_donors_slots_move_onto_the_rooms_and_all_else_is_unheard():
     # Two statistics for each of seven anchors, and a clock column.
     donor = [1, 2, 3, 4, 5, 6, 7, 11, 12, 13, 14, 15, 16, 17, 99]
     slots = {0: [0, 1, 2, 3, 4, 5], 1: [None, 2, 3, 4, 5, 6]}
-    rows, labels = Spri(slots=slots, n_anchors=7, n_blocks=2).fit_resample(np.array([donor, donor, [0] * 15]), [0, 0, 1])
+    rows, labels = Spri(slots=slots, n_anchors=7, n_blocks=2).fit_resample(
+        np.array([donor, donor, [0] * 15]), [0, 0, 1]
+    )
     assert rows[3:].tolist() == [[0, 0, 2, 3, 4, 5, 6, 0, 0, 12, 13, 14, 15, 16, 99]]
     assert list(labels) == [0, 0, 1, 1]
 
@@ -107,7 +126,9 @@ def _needs_pandas(check):
 
 def uneven_survey():
     stays = [(516, 7, 12), (521, 23.8, 80), (522, 26.6, 80)]
-    return surveyed(nursing_floor(), [(NOON_MS + room * 200_000, s, (x_m, 3), room) for room, x_m, s in stays])
+    return surveyed(
+        nursing_floor(), [(NOON_MS + room * 200_000, s, (x_m, 3), room) for room, x_m, s in stays]
+    )
 
 
 @pytest.mark.parametrize("sampler", list(SAMPLERS)[1:])

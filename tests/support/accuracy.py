@@ -28,5 +28,7 @@ def survey(facility):
 
 
 def ranging_csv():
-    rows = (f"{d},{round(-55 - 20 * math.log10(d)) + n % 3 - 1}\n" for d in (0.5, 1, 2, 3, 5) for n in range(40))
+    rows = (
+        f"{d},{round(-55 - 20 * math.log10(d)) + n % 3 - 1}\n" for d in (0.5, 1, 2, 3, 5) for n in range(40)
+    )
     return ("distance_m,rssi\n" + "".join(rows)).encode()

@@ -9,7 +9,10 @@ DAY_MS = 86_400_000
 FLOOR, WEST, EAST = 7, 101, 202
 HALL = Layout(
     floors=(Floor(FLOOR, 12, 6),),
-    areas=(Area(WEST, FLOOR, "room", rectangle(0, 0, 6, 6)), Area(EAST, FLOOR, "room", rectangle(6, 0, 12, 6))),
+    areas=(
+        Area(WEST, FLOOR, "room", rectangle(0, 0, 6, 6)),
+        Area(EAST, FLOOR, "room", rectangle(6, 0, 12, 6)),
+    ),
     anchors=tuple(
         Spot(10 + number, FLOOR, x_m, y_m)
         for number, (x_m, y_m) in enumerate([(0, 0), (0, 6), (6, 0), (6, 6), (12, 0), (12, 6)])
@@ -52,7 +55,12 @@ def points_survey():
 def rooms_survey(days=3, seconds=30):
     rooms = [(0, (3, 3), WEST), (seconds * 1000, (9, 3), EAST)]
     return surveyed(
-        HALL, [(NOON_MS + day * DAY_MS + at, seconds, point, area) for day in range(days) for at, point, area in rooms]
+        HALL,
+        [
+            (NOON_MS + day * DAY_MS + at, seconds, point, area)
+            for day in range(days)
+            for at, point, area in rooms
+        ],
     )
 
 

@@ -17,12 +17,14 @@ WORTH_A_CHANGE = 0.01
 
 
 def contenders(data: TrainingData) -> list[Recipe]:
-    """Every method that suits, and the forest with the samplers where the labels name areas."""
+    """Every method that suits, and where labels name areas, classifiers with samplers and through the filter."""
     recipes = [Recipe(method) for method in METHODS if not lacks(method, data)]
     things: list[Label | Scan] = [*data.labels, *data.scans]
     if Recipe("forest") in recipes and any(np.isnan(thing.x_m) for thing in things):
         samplers = ["smote", *(["spri", "spri-smote"] if room_slots(data.layout) else [])]
         recipes += [Recipe("forest", sampler) for sampler in samplers]
+        recipes += [Recipe("forest", sampler, {"filter": True}) for sampler in ["none", *samplers[:2]]]
+        recipes += [Recipe(method, settings={"filter": True}) for method in ("knn", "logistic")]
     return recipes
 
 

@@ -47,5 +47,7 @@ MEASURES = {"kl": divergence, "std": deviation_gap}
 
 def rank_donors(minority: Floats, donors: Mapping[Hashable, Floats], measure: str) -> dict[Any, float]:
     """Each donor's distance, the nearest first, after thinning it evenly to the minority's size."""
-    distances = {donor: MEASURES[measure](minority, evenly(rows, len(minority))) for donor, rows in donors.items()}
+    distances = {
+        donor: MEASURES[measure](minority, evenly(rows, len(minority))) for donor, rows in donors.items()
+    }
     return dict(sorted(distances.items(), key=lambda pair: pair[1]))

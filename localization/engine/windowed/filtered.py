@@ -53,10 +53,19 @@ class Filtered:
         windows = Windows.centred(signals, *signals.heard(), self.model.window_s)
         cuts = np.unique(np.searchsorted(windows.subject, windows.subject[::SECONDS_AT_ONCE]))[1:]
         lots = np.split(np.arange(len(windows)), cuts)  # of whole subjects
-        return np.concatenate([self.guided.review(self.evidence(windows.take(rows))) for rows in lots])
+        return self.placed(np.concatenate([self.guided.review(self.evidence(windows.take(r))) for r in lots]))
 
     def locate(self, readings: Readings, previous: Positions | None) -> Positions:
-        return self.guided.locate(self.evidence(self.model.newest_window(readings)), previous)
+        return self.placed(self.guided.locate(self.evidence(self.model.newest_window(readings)), previous))
+
+    def placed(self, positions: Positions) -> Positions:
+        """The filter knows areas only by name, so those that are drawn get their point here."""
+        places = self.model.arrays["places"]
+        for place in places[~places["is_point"] & np.isin(places["area"], positions["area"])]:
+            rows = np.isnan(positions["x_m"]) & (positions["area"] == place["area"])
+            positions["x_m"][rows], positions["y_m"][rows] = place["x_m"], place["y_m"]
+            positions["radius_m"][rows] = place["reach_m"]
+        return positions
 
 
 class _Live(LiveFilter):
@@ -64,4 +73,5 @@ class _Live(LiveFilter):
         self._filtered, self._recent, self._filter = filtered, Recent(filtered.model), filtered.guided.live()
 
     def advance(self, readings: Readings, until_s: int) -> Positions:
-        return self._filter.advance(self._filtered.evidence(self._recent.windows(readings, until_s)), until_s)
+        evidence = self._filtered.evidence(self._recent.windows(readings, until_s))
+        return self._filtered.placed(self._filter.advance(evidence, until_s))
