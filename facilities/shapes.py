@@ -16,6 +16,10 @@ def _polygons(geometry: Geometry) -> list[Any]:
     return [geometry["coordinates"]] if geometry["type"] == "Polygon" else geometry["coordinates"]
 
 
+def corners(geometry: Geometry) -> list[tuple[float, float]]:
+    return [(point[0], point[1]) for polygon in _polygons(geometry) for ring in polygon for point in ring]
+
+
 def _is_point(value: Any) -> bool:
     return (
         isinstance(value, list)

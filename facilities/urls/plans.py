@@ -7,10 +7,12 @@ from facilities.api.floors import Floors
 from facilities.api.layout import Layout
 from facilities.pages import MenuItem
 from facilities.views.plan import plan_editor
+from localization.api.coverage import Coverage
 
 pages = [path("plan", plan_editor, name="plan")]
 api = [
     path("layout", Layout.as_view(), name="api-layout"),
+    path("coverage", Coverage.as_view(), name="api-coverage"),
     *viewset_urls("floors", Floors),
     *viewset_urls("areas", Areas),
     *viewset_urls("doors", Doors),

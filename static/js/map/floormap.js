@@ -6,7 +6,7 @@ import { distance } from "./geometry.js";
 import { paintAreas, paintNames } from "./painting.js";
 import { Scene, isPlaced, planBox } from "./scene.js";
 
-const DEFAULTS = { anchors: true, switcher: true, board: true, scrollWheelZoom: true };
+const DEFAULTS = { anchors: true, switcher: true, board: true };
 const NO_FLOOR = { id: null, name: "", plan: null, areas: [], doors: [], anchors: [] };
 const REACH_PX = 12;
 
@@ -27,6 +27,7 @@ export class FloorMap {
     return new FloorMap(element, await api.get("layout", { at: options.at }), options);
   }
 
+  /** `options` may hold Leaflet's own too. */
   constructor(element, layout, options = {}) {
     this.element = element;
     this.options = { ...DEFAULTS, ...options };
@@ -44,7 +45,7 @@ export class FloorMap {
       zoomControl: false,
       attributionControl: false,
       trackResize: false,
-      scrollWheelZoom: this.options.scrollWheelZoom,
+      ...options,
     });
     this.leaflet.createPane("drawing").style.zIndex = 350;
     this.switcher = new FloorSwitcher(this);
@@ -162,6 +163,7 @@ export class FloorMap {
     const fitted = this.#fitted;
     this.leaflet.invalidateSize({ pan: false });
     if (fitted) this.fit();
+    this.layers.forEach((layer) => layer.paintNow());
   }
 
   #emit(name, detail) {

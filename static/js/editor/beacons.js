@@ -1,0 +1,115 @@
+// Getting beacons into the facility: from a list, from those just heard, by holding one close, or as a replacement.
+import { ApiError, api } from "../api.js";
+import { el, setText } from "../dom.js";
+import { isPlaced } from "../map/scene.js";
+import { toast } from "../notices.js";
+import { converse, multipart } from "./dialogs.js";
+import { PlacingAnchor } from "./drawing.js";
+import { $, nameOf } from "./editor.js";
+import { catchUp } from "./saving.js";
+
+const QUIET = { quiet: true };
+// A beacon that touches the scanner is far louder than this, and than any other in the box.
+const TOUCHING_DBM = -55;
+const CLEAR_LEAD_DB = 8;
+
+/** Calls `show` with the radios heard in the last `seconds`, again and again until `conversation` is over. */
+async function listening(seconds, show, conversation) {
+  let over = false;
+  conversation.finally(() => (over = true));
+  while (!over) {
+    const radios = await api.get("heard", { seconds }, QUIET).catch(() => []);
+    if (!over) show(radios);
+    await Promise.race([conversation, new Promise((resolve) => setTimeout(resolve, 1000))]);
+  }
+  return conversation;
+}
+
+const couldBeAnchor = (radio) => !radio.subject && radio.kind !== "Phone" && !(radio.known && !radio.fixed);
+const isStranger = (radio) => couldBeAnchor(radio) && !radio.anchor;
+const describe = ({ name, kind, rssi }) => [name, kind, rssi != null && `${rssi} dBm`].filter(Boolean).join(" · ");
+
+async function announce(editor, counts) {
+  if (!counts) return;
+  await catchUp(editor);
+  toast(`${counts.added} added, ${counts.updated} updated.`, "success");
+}
+
+async function addList(editor) {
+  const send = ({ file, text }) => {
+    if (file.name && text.trim()) throw new ApiError("Paste a list or choose a file, not both.", 400);
+    return api.post("anchors/list", multipart({ file, text, floor: editor.floor.id }), QUIET);
+  };
+  await announce(editor, await converse("list-dialog", {}, send));
+}
+
+async function adoptHeard(editor) {
+  const rows = new Map();
+  const show = (radios) => {
+    for (const radio of radios.filter(isStranger).sort((a, b) => b.fixed - a.fixed)) {
+      if (!rows.has(radio.code)) {
+        // What has no beacon's or gateway's marks may be a passer-by's own device.
+        const checked = radio.fixed && !["", "Wi-Fi"].includes(radio.kind);
+        const box = el("input", { class: "form-check-input m-0", type: "checkbox", name: `radio:${radio.code}`, value: radio.code, checked });
+        rows.set(radio.code, el("label", { class: "pick" }, box, el("span", { class: "pick-text" }, el("span", {}, radio.code), el("small"))));
+        $("heard").append(el("li", {}, rows.get(radio.code)));
+      }
+      setText(rows.get(radio.code).querySelector("small"), describe(radio) + (radio.fixed ? "" : " · probably a tag"));
+    }
+    $("heard-nothing").hidden = rows.size > 0;
+  };
+  const send = (ticked) => {
+    const lines = Object.values(ticked).map((anchor) => JSON.stringify({ anchor }));
+    if (!lines.length) throw new ApiError("Tick those that are yours.", 400);
+    return api.post("anchors/list", { text: lines.join("\n") }, QUIET);
+  };
+  $("heard").replaceChildren();
+  await announce(editor, await listening(120, show, converse("heard-dialog", {}, send)));
+}
+
+/** The radio that is clearly being held against the scanner, or what to do about there being none. */
+function heldRadio(radios) {
+  const [first, second] = radios.filter((radio) => couldBeAnchor(radio) && radio.rssi != null && radio.kind !== "Gateway");
+  if (!first) return { advice: "Listening. Nothing is being heard yet." };
+  if (first.rssi < TOUCHING_DBM) return { advice: `Hold it closer: the strongest signal is only ${first.rssi} dBm.` };
+  if (second && first.rssi - second.rssi < CLEAR_LEAD_DB) return { advice: "Two are close. Move the others further away." };
+  return { radio: first };
+}
+
+/** Keeps a dialog's `code` field on the last radio that was held close. */
+const spotHeld = (editor, form) => (radios) => {
+  const { radio, advice } = heldRadio(radios);
+  const known = radio && editor.draft.get(`anchors:${radio.anchor}`);
+  const state = known ? `It is “${nameOf(known)}”${isPlaced(known) ? ", already on the plan" : ""}.` : "It is new.";
+  setText(form.querySelector("[data-held]"), advice ?? `Found one at ${radio.rssi} dBm. ${state}`);
+  if (radio && document.activeElement !== form.elements.code) Object.assign(form.elements.code, { value: radio.code, anchor: radio.anchor });
+};
+
+async function identify(editor) {
+  const { code: field } = $("identify-form").elements;
+  const send = async ({ code, name }) => {
+    if (!code) throw new ApiError("No beacon has been found yet.", 400);
+    const known = editor.draft.get(`anchors:${field.anchor}`);
+    if (!known) return api.post("anchors", { code, name }, QUIET);
+    return name ? api.patch(`anchors/${known.id}`, { name }, QUIET) : known;
+  };
+  const saved = await listening(4, spotHeld(editor, $("identify-form")), converse("identify-dialog", {}, send));
+  if (!saved || !(await catchUp(editor))) return;
+  const anchor = editor.draft.get(`anchors:${saved.id}`);
+  editor.show(anchor);
+  if (!isPlaced(anchor)) editor.use(new PlacingAnchor(editor, anchor));
+}
+
+export async function replaceAnchor(editor, anchor) {
+  const send = ({ code }) => api.post(`anchors/${anchor.id}/replace`, { code }, QUIET);
+  setText($("replaced"), nameOf(anchor));
+  if (!(await listening(4, spotHeld(editor, $("replace-form")), converse("replace-dialog", {}, send)))) return;
+  await catchUp(editor);
+  toast("The beacon is replaced. Its place, surveys and history are kept.", "success");
+}
+
+export function startBeacons(editor) {
+  $("add-list").addEventListener("click", () => addList(editor));
+  $("add-heard").addEventListener("click", () => adoptHeard(editor));
+  $("identify").addEventListener("click", () => identify(editor));
+}

@@ -1,0 +1,130 @@
+// Saving, and not losing work: to a closed tab, a failed request, or someone else's edit.
+import { ApiError, api } from "../api.js";
+import { el, pageData, setText } from "../dom.js";
+import { toast } from "../notices.js";
+import { wallClock } from "../time.js";
+import { converse } from "./dialogs.js";
+import { $, nameOf } from "./editor.js";
+import { changedFields } from "./merge.js";
+
+const { draftKey, hasHistory } = pageData("editor");
+const ATTEMPTS = 4;
+const MOST_CLASHES_SHOWN = 8;
+
+/** Brings the draft onto the server's plan. Returns false if the user would not choose between clashing changes. */
+export async function catchUp(editor, layout) {
+  layout ??= await api.get("layout");
+  const clashes = editor.draft.clashesWith(layout);
+  const lines = clashes.slice(0, MOST_CLASHES_SHOWN).map(({ item, clash }) => `${nameOf(item)} ${clash}`);
+  if (clashes.length > lines.length) lines.push(`and ${clashes.length - lines.length} more`);
+  $("clashes").replaceChildren(...lines.map((line) => el("li", {}, line)));
+  const choice = clashes.length ? await converse("clash-dialog") : {};
+  if (!choice) return false;
+  editor.draft.rebase(layout, choice.whose !== "theirs");
+  editor.refresh();
+  return true;
+}
+
+/** Whether an edit could be a change of the building itself, which reports of earlier times must not see. */
+function mayBeRefit({ was, now }) {
+  if (!was || !now) return (was ?? now).type !== "anchors" || was?.x_m != null;
+  const fields = changedFields(was, now);
+  if (now.type === "areas") return fields.some((field) => ["name", "kind"].includes(field) || (field === "geometry" && was.geometry));
+  return was.x_m != null && fields.some((field) => ["floor", "x_m", "y_m"].includes(field));
+}
+
+async function send(editor, dating) {
+  for (let attempt = 1; editor.draft.edits.size; attempt++) {
+    try {
+      editor.draft.reset(await api.patch("layout", { ...editor.draft.request(), ...dating }, { quiet: true }));
+    } catch (error) {
+      if (error.status !== 409 || attempt === ATTEMPTS) throw error;
+      if (!(await catchUp(editor))) throw new ApiError("Someone else changed the same things. Save again to choose.", 409);
+    }
+  }
+}
+
+function sendDated(editor) {
+  const act = ({ why, effective_at, keep_surveys }) => send(editor, why === "refit" ? { effective_at, keep_surveys: Boolean(keep_surveys) } : {});
+  const showDate = ({ why }) => ($("refit-details").hidden = $("refit-details").disabled = why !== "refit");
+  return converse("date-dialog", { effective_at: wallClock(new Date()).slice(0, 16) }, act, showDate);
+}
+
+export function nameProblem(editor, area) {
+  if (!area.name.trim()) return "An area needs a name.";
+  const twin = editor.draft.all("areas", area.floor).some(({ key, name }) => key !== area.key && name.trim() === area.name.trim());
+  return twin ? `Another area on this floor is called “${area.name}”.` : null;
+}
+
+export class Saver {
+  #busy = false;
+  #stored = null;
+
+  constructor(editor) {
+    this.editor = editor;
+    addEventListener("beforeunload", (event) => editor.draft.edits.size && event.preventDefault());
+  }
+
+  /** Takes up what an earlier visit left unsaved, and from then on keeps a copy of the draft in the browser. */
+  async start() {
+    const { editor } = this;
+    const left = JSON.parse(localStorage.getItem(draftKey));
+    if (left?.version === 1) {
+      editor.draft.restore(left);
+      while (!(await catchUp(editor, editor.draft.base)));
+      if (editor.draft.edits.size) toast("Your unsaved changes are back. Save them, or undo to drop them.");
+    }
+    this.#stored = left ? null : editor.draft.edits;
+    editor.watch(() => this.#update());
+    this.#update();
+  }
+
+  async save() {
+    const { editor } = this;
+    const edits = [...editor.draft.edits.values()];
+    if (this.#busy || !edits.length) return;
+    const misnamed = edits.map(({ now }) => now).find((item) => item?.type === "areas" && nameProblem(editor, item));
+    if (misnamed) return editor.show(misnamed) ?? toast(nameProblem(editor, misnamed), "warning");
+    const focused = document.activeElement;
+    this.#setBusy(true);
+    try {
+      if (hasHistory && edits.some(mayBeRefit)) await sendDated(editor);
+      else await send(editor, {});
+      $("save-failed").hidden = true;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      const advice = [401, 403].includes(error.status) ? "Reload the page and sign in again." : "";
+      Object.assign($("save-failed"), { hidden: false, textContent: `Not saved. ${error.message} ${advice} Your changes are kept in this browser.` });
+    } finally {
+      this.#setBusy(false);
+      editor.refresh();
+      focused.focus();
+    }
+  }
+
+  /** An edit made while the request is under way would be missing from its answer. */
+  #setBusy(busy) {
+    this.#busy = busy;
+    for (const part of document.querySelectorAll(".editor, .topbar-actions")) part.inert = busy;
+    this.#update();
+  }
+
+  #update() {
+    const { draft } = this.editor;
+    const count = draft.edits.size;
+    $("save").disabled = !count;
+    $("undo").disabled = !draft.past.length;
+    $("redo").disabled = !draft.future.length;
+    $("save-state").className = `status status-${this.#busy ? "info" : count ? "warn" : "good"}`;
+    setText($("save-state"), this.#busy ? "Saving…" : count ? `${count} unsaved change${count > 1 ? "s" : ""}` : "Saved");
+    if (!count) $("save-failed").hidden = true;
+    if (draft.edits === this.#stored) return;
+    this.#stored = draft.edits;
+    try {
+      if (count) localStorage.setItem(draftKey, JSON.stringify(draft));
+      else localStorage.removeItem(draftKey);
+    } catch {
+      toast("This browser cannot keep a copy of your changes. Save soon.", "warning");
+    }
+  }
+}

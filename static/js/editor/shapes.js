@@ -1,0 +1,83 @@
+// Changing shapes: moving, reshaping, checking, and repeating them in rows.
+import { distance, measure, polygonsOf, sidesOf } from "../map/geometry.js";
+import { isPlaced } from "../map/scene.js";
+
+export const tidy = (point) => point.map((along) => Math.round(along * 1000) / 1000);
+
+export const pointOf = ({ x_m, y_m }) => [x_m, y_m];
+
+export const polygon = (corners) => ({ type: "Polygon", coordinates: [[...corners, corners[0]]] });
+
+/** `change(corners, index)` gives each ring's new corners. Neither list repeats its first corner at the end. */
+export function withRings(geometry, change) {
+  let index = 0;
+  const close = (corners) => [...corners, corners[0]];
+  const polygons = polygonsOf(geometry).map((rings) => rings.map((ring) => close(change(ring.slice(0, -1), index++))));
+  return { type: geometry.type, coordinates: geometry.type === "Polygon" ? polygons[0] : polygons };
+}
+
+/** The item with `move(point)` applied to each of its points. */
+export function transformed(item, move, round = true) {
+  const moved = (point) => (round ? tidy(move(point)) : move(point));
+  if (item.geometry) return { ...item, geometry: withRings(item.geometry, (corners) => corners.map(moved)) };
+  if (!isPlaced(item)) return item;
+  const [x_m, y_m] = moved(pointOf(item));
+  return { ...item, x_m, y_m };
+}
+
+export const shifted = (item, [dx, dy]) => transformed(item, ([x, y]) => [x + dx, y + dy]);
+
+export function isUpright({ type, coordinates }) {
+  const level = ([a, b]) => a[0] === b[0] || a[1] === b[1];
+  return type === "Polygon" && coordinates.length === 1 && coordinates[0].length === 5 && sidesOf(coordinates[0]).every(level);
+}
+
+export function nearestOnSide([a, b], point) {
+  const [dx, dy] = [b[0] - a[0], b[1] - a[1]];
+  const along = ((point[0] - a[0]) * dx + (point[1] - a[1]) * dy) / (dx * dx + dy * dy || 1);
+  const share = Math.min(Math.max(along, 0), 1);
+  return [a[0] + share * dx, a[1] + share * dy];
+}
+
+const turn = (a, b, c) => Math.sign((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]));
+const cross = ([a, b], [c, d]) => turn(a, b, c) * turn(a, b, d) < 0 && turn(c, d, a) * turn(c, d, b) < 0;
+
+/** Why an outline cannot be an area's, or null. The server checks the rarer faults too. */
+export function faultOf(geometry) {
+  const { rings, size } = measure(geometry);
+  const sides = rings.flatMap(sidesOf);
+  if (sides.some((side, i) => sides.some((other, j) => j > i && cross(side, other)))) {
+    return "An outline cannot cross itself. Put its corners in order round the area.";
+  }
+  return size < 0.01 ? "That outline encloses no floor." : null;
+}
+
+/** The next name that is not in `taken`: "Room 09" gives "Room 10", and "Lobby" gives "Lobby 2". */
+export function nextName(name, taken, step = 1) {
+  const [, head, digits, tail] = name.match(/^(.*?)(\d{1,9})(\D*)$/s) ?? [null, `${name} `, "1", ""];
+  for (let number = Number(digits) + step; ; number += step) {
+    if (number < 0) return nextName(`${name} 1`, taken);
+    const next = head + String(number).padStart(digits.startsWith("0") ? digits.length : 0, "0") + tail;
+    if (!taken.has(next)) return next;
+  }
+}
+
+const QUARTERS = { right: 0, up: 1, left: 2, down: 3 };
+
+/** The shift from an area to its neighbour in a row. It follows the area's own walls, which may be askew. */
+export function pitch(geometry, direction, gap_m = 0) {
+  const { rings } = measure(geometry);
+  const [a, b] = sidesOf(rings[0]).reduce((longest, side) => (distance(...side) > distance(...longest) ? side : longest));
+  const quarter = Math.PI / 2;
+  const slope = Math.atan2(b[1] - a[1], b[0] - a[0]);
+  const angle = slope - Math.round(slope / quarter) * quarter + QUARTERS[direction] * quarter;
+  const unit = [Math.cos(angle), Math.sin(angle)];
+  const along = rings.flat().map(([x, y]) => x * unit[0] + y * unit[1]);
+  return unit.map((part) => part * (Math.max(...along) - Math.min(...along) + gap_m));
+}
+
+export function doorsOf({ geometry }, doors) {
+  const sides = geometry ? measure(geometry).rings.flatMap(sidesOf) : [];
+  const onWall = (point) => sides.some((side) => distance(nearestOnSide(side, point), point) < 0.05);
+  return doors.filter((door) => !door.entrance && onWall(pointOf(door)));
+}
