@@ -49,7 +49,7 @@ def _advice(layout: Layout, weak: list[str]) -> list[str]:
 def forecast(floor: Floor, places: list[tuple[float, float]] | None = None) -> dict[str, Any]:
     """With the floor's own anchors, or with anchors at `places` instead."""
     from localization.engine.coverage import coverage
-    from localization.engine.geometry import AreaFinder
+    from localization.engine.geometry import AreaIndex
 
     layout = _alone(floor, places)
     found = coverage(layout).get(floor.pk) if layout.anchors else None
@@ -58,7 +58,7 @@ def forecast(floor: Floor, places: list[tuple[float, float]] | None = None) -> d
     rows, columns = found.error_m.shape
     ys, xs = (np.indices((rows, columns)).reshape(2, -1) + 0.5) * found.cell_m
     errors_m = found.error_m.ravel()
-    area_of = AreaFinder(layout).at(np.full(len(xs), floor.pk), xs + found.left_m, ys + found.bottom_m)
+    area_of = AreaIndex(layout.areas).at(np.full(len(xs), floor.pk), xs + found.left_m, ys + found.bottom_m)
     held = [(area, errors_m[area_of == area.id]) for area in layout.areas]
     weak = sorted((-mean_m, area.name) for area, own in held if len(own) and (mean_m := own.mean()) > WEAK_M)
     grid = {

@@ -29,6 +29,6 @@ class CoverageQuery(serializers.Serializer[Any]):
 class Coverage(FacilityAPI):
     @extend_schema(parameters=[CoverageQuery], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
-        """The expected error in metres across a floor, row by row from the bottom, with advice on mounting."""
+        """The expected error in metres across a floor, row by row from the bottom, with advice."""
         given = validated(CoverageQuery, request.query_params, context=self.get_serializer_context())
         return Response(forecast(given["floor"], given.get("anchors")))
