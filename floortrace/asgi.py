@@ -17,7 +17,7 @@ from django.urls import path, re_path  # noqa: E402
 
 from beacons.intake import intake  # noqa: E402
 from floortrace import ingest, push  # noqa: E402
-from floortrace.shedding import Load  # noqa: E402
+from floortrace.shedding import Load, too_large  # noqa: E402
 from floortrace.sockets import TopicSocket, relay_frames  # noqa: E402
 
 
@@ -50,5 +50,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         await _sockets(scope, receive, send)
     elif handler := push.handler_for(scope["path"]) or ingest.handler_for(scope["path"]):
         await _load.admit(handler, scope, receive, send)
+    elif refuse := too_large(scope):
+        await push.respond(refuse, scope, receive, send)
     else:
         await _django(scope, receive, send)

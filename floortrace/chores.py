@@ -16,6 +16,7 @@ from facilities.models.facility import Facility
 from floortrace.backups.nightly import back_up_if_due
 from floortrace.flows.review import review_if_due
 from floortrace.status import measure_disk
+from floortrace.uploads import undoing
 from jobs import leases, queue
 from localization.retraining import retrain_if_changed
 
@@ -54,6 +55,7 @@ CHORES = [
     Chore(4, queue.revive),
     Chore(10, each_facility(outages.check)),
     Chore(30, each_facility(ledger.forget)),
+    Chore(60, each_facility(undoing.tidy)),
     Chore(300, back_up_if_due),
     Chore(3600, measure_disk),
     Chore(3600, _tidy),

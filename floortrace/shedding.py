@@ -1,16 +1,28 @@
-"""Turns pushes away while the web process has more than it can do, so that pages still open."""
+"""Turns away bodies that are too large, and pushes while the web process has more than it can do."""
 
 import asyncio
 import time
 from typing import Any
 
+from beacons.tables.limits import MAX_FILE_BYTES
 from facilities.errors import Refusal
 from floortrace import push
 
 MOST_PUSHES = 512
 MOST_BYTES = 64 * 2**20
 MOST_LAG_S = 0.25
+MOST_FORM_BYTES = 64 * 2**20
 _WATCH_EVERY_S = 0.1
+
+
+def too_large(scope: dict[str, Any]) -> push.Handler | None:
+    """What answers a request for Django whose body is over the limit. Django would spool it first."""
+    most = MAX_FILE_BYTES if scope["path"].endswith("/uploads") else MOST_FORM_BYTES
+
+    async def refuse(request: push.Request) -> push.Answer:
+        raise Refusal(f"A file may be at most {most // 2**20:,} MB.", 413)
+
+    return refuse if int(dict(scope["headers"]).get(b"content-length", 0)) > most else None
 
 
 async def _busy(request: push.Request) -> push.Answer:

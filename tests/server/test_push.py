@@ -1,4 +1,6 @@
 import json
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -6,7 +8,9 @@ import pytest
 from beacons import store
 from beacons.clock import now_ms
 from beacons.tokens import issue_token
+from floortrace import shedding
 from localization import training
+from tests.support.programs import eventually
 from tests.support.sites import EAST, NOON_MS, WEST, as_body, make_facility, standing
 
 
@@ -86,3 +90,24 @@ def test_locate_stores_and_answers_at_once(push, facility):
     )
     both = standing("a", EAST, now_ms(), 1) + standing("b", EAST, now_ms(), 1)
     assert push(as_body(both), "locate").status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("path", "megabytes"), [("/api/v1/readings", 9), ("/sign-in", 65), ("/f/ward/uploads", 3000)]
+)
+def test_a_body_that_is_too_large_is_refused_before_it_is_sent(web, facility, path, megabytes):
+    headers = {"Authorization": f"Bearer {issue_token(facility)[1]}", "Content-Length": megabytes * 2**20}
+    with closing(HTTPConnection(web.removeprefix("http://"))) as connection:
+        connection.request("POST", path, headers=headers)
+        assert connection.getresponse().status == 413
+
+
+def test_pushes_are_shed_while_too_many_are_under_way_and_pages_still_open(web, facility, push, monkeypatch):
+    monkeypatch.setattr(shedding, "MOST_PUSHES", 1)
+    headers = {"Authorization": f"Bearer {issue_token(facility)[1]}", "Content-Length": 10}
+    with closing(HTTPConnection(web.removeprefix("http://"))) as slow:
+        slow.request("POST", "/api/v1/readings", headers=headers)
+        assert httpx.get(f"{web}/sign-in").status_code == 200
+        answer = push({"readings": []})
+        assert (answer.status_code, answer.headers["retry-after"]) == (429, "1")
+    eventually(lambda: push({"readings": []}).status_code == 200)
