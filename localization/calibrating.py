@@ -29,7 +29,7 @@ Pairs = list[tuple[float, float]]
 
 
 def read_pairs(source: Path | bytes, name: str = "") -> tuple[Pairs, int]:
-    """A table's (distance_m, rssi) pairs, and how many rows were dropped for an empty cell or an impossible RSSI."""
+    """A table's (distance_m, rssi) pairs, and how many rows had an empty cell or an impossible RSSI."""
     from beacons.tables.columns import plain
     from beacons.tables.files import open_table
     from beacons.tables.numbers import read_numbers

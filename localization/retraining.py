@@ -49,10 +49,11 @@ def retrain(facility: Facility, progress: Progress) -> dict[str, int]:
 
 
 def _is_outdated(active: TrainedModel, trained: TrainedModel) -> bool:
-    """A model of a building that has been refitted, or of things that were deleted, must go whatever it scores."""
+    """A model of other areas than today's, or of things that were deleted, must go whatever it scores."""
     return (
         active.layout_from != trained.layout_from
-        or any(set(ids) - set(trained.knows[kind]) for kind, ids in active.knows.items())
+        or active.knows["areas"] != trained.knows["areas"]
+        or not set(active.knows["anchors"]) <= set(trained.knows["anchors"])
         or any(active.trained_on.get(kind, 0) > trained.trained_on[kind] for kind in ("labels", "scans"))
     )
 
@@ -60,7 +61,7 @@ def _is_outdated(active: TrainedModel, trained: TrainedModel) -> bool:
 def _scores_worse(
     trained: TrainedModel, active: TrainedModel, data: TrainingData, progress: Progress
 ) -> bool:
-    """New labels can also lower a score by being harder, so the old labels are then tried on the same test."""
+    """New labels can also lower a score by being harder, so the old labels then take the same test."""
     labels, scans = (
         data.labels[: active.trained_on.get("labels", 0)],
         data.scans[: active.trained_on.get("scans", 0)],

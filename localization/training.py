@@ -1,14 +1,17 @@
 """Trains models, and says which one is in force."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from hashlib import sha256
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from beacons import due
 from beacons.clock import to_ms
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
@@ -17,7 +20,7 @@ from jobs.models import Job
 from jobs.queue import Progress
 from localization.engine.catalogue import Recipe
 from localization.engine.contract import Options, Unsuitable, no_progress
-from localization.engine.records import TrainingData
+from localization.engine.records import Layout, TrainingData
 from localization.engine.registry import DEFAULT_METHOD
 from localization.model_files import model_file
 from localization.models.positions import PositionBlock
@@ -72,12 +75,17 @@ def train_on(
         settings=dict(recipe.settings),
         file=model_file(model),
         trained_on={name: len(rows) for name, rows in counts.items()},
-        knows={"areas": [area.id for area in layout.areas], "anchors": [spot.id for spot in layout.anchors]},
+        knows={"areas": _digest(layout), "anchors": [spot.id for spot in layout.anchors]},
         created_at=read_at,
         layout_from=facility.layout_from,
     )
     _forget_old_models(facility)
     return trained
+
+
+def _digest(layout: Layout) -> str:
+    drawn = sorted((area.id, area.kind, area.geometry) for area in layout.areas)
+    return sha256(json.dumps(drawn, sort_keys=True).encode()).hexdigest()
 
 
 def _in_force(facility: Facility) -> list[int]:
@@ -101,10 +109,17 @@ def discard(trained: TrainedModel) -> None:
     trained.file.delete(save=False)
 
 
+def _since_ms(trained: TrainedModel) -> int:
+    return to_ms(trained.layout_from) if trained.layout_from else 0
+
+
 def activate(trained: TrainedModel) -> None:
     """The live map follows within a second. Past positions stay until someone asks to redo them."""
     with transaction.atomic():
         facility = Facility.objects.select_for_update(no_key=True).get(pk=trained.facility_id)
+        before = active_model(facility)
+        if before and _since_ms(trained) > _since_ms(before):
+            due.mark(facility, _since_ms(trained))  # the time since a backdated refit had the wrong layout
         facility.trained_models.filter(active=True).update(active=False)
         trained.active, trained.activated_at, trained.held_back = True, timezone.now(), False
         trained.save(update_fields=["active", "activated_at", "held_back"])
@@ -135,13 +150,9 @@ def required_model(facility: Facility) -> TrainedModel:
 def eras(facility: Facility) -> list[tuple[int, TrainedModel]]:
     """From which time in ms each model is in force, oldest first: each layout's last active one."""
     active = required_model(facility)
-
-    def since_ms(trained: TrainedModel) -> int:
-        return to_ms(trained.layout_from) if trained.layout_from else 0
-
     earlier = facility.trained_models.exclude(activated_at=None).order_by("activated_at")
-    in_force = {since_ms(trained): trained for trained in earlier if since_ms(trained) < since_ms(active)}
-    (_, first), *later = sorted((in_force | {since_ms(active): active}).items())
+    in_force = {_since_ms(trained): trained for trained in earlier if _since_ms(trained) < _since_ms(active)}
+    (_, first), *later = sorted((in_force | {_since_ms(active): active}).items())
     return [(0, first), *later]
 
 

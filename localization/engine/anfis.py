@@ -58,7 +58,7 @@ class Anfis:
         epochs: int = 10,
         ridge: float = 0.1,
     ) -> Self:
-        """Each epoch solves the rule outputs by least squares, then moves the memberships down the gradient."""
+        """Each epoch solves the rule outputs by least squares, then moves the memberships downhill."""
         premises = np.empty((3, inputs.shape[1], count))
         premises[0], premises[1], premises[2] = np.linspace(-1, 1, count), 1 / (count - 1), 2
         start = cls(shape, premises, np.empty(0), *_range_of(inputs))
@@ -81,7 +81,7 @@ class Anfis:
         return replace(self, low=low, span=span).solved(inputs, wanted, ridge)
 
     def solved(self, inputs: Floats, wanted: Floats, ridge: float) -> Self:
-        """With the rule outputs refitted. A few rows cannot fix a hundred of them, so they shrink to the mean."""
+        """With the rule outputs refitted. A few rows cannot fix a hundred, so they shrink to the mean."""
         strengths, terms = self.strengths(inputs), self._terms(inputs)
         design = (strengths[:, :, None] * terms[:, None, :]).reshape(len(inputs), -1)
         mean = float(wanted.mean())

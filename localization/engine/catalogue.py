@@ -1,4 +1,4 @@
-"""What each method offers and lacks, and whether a choice of method, sampler and settings is a possible one."""
+"""What each method offers and lacks, and whether a choice of method, sampler and settings is possible."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field

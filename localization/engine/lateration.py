@@ -44,7 +44,7 @@ def _solve(slopes: Floats, targets: Floats, damping: float) -> Floats:
 
 
 def two_circles(points: Floats, distances_m: Floats, towards: Floats) -> tuple[Floats, np.ndarray]:
-    """Where two circles cross on the side of `towards`, and whether they do. If not, a point on their line."""
+    """Where two circles cross on the side of `towards`, and whether they do. If not, a point between."""
     first, second, (r1, r2) = points[:, 0], points[:, 1], distances_m.T
     apart_m = np.linalg.norm(second - first, axis=1).clip(min=1e-6)
     along = (second - first) / apart_m[:, None]

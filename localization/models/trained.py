@@ -16,7 +16,7 @@ class TrainedModel(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="trained_models")
     tested = models.BooleanField(default=False)  # even if there was too little to hold out
     held_back = models.BooleanField(default=False)  # it was retrained by itself, and scored worse
-    knows = models.JSONField(default=dict)  # the ids of its areas and anchors
+    knows = models.JSONField(default=dict)  # a digest of its areas, and its anchors' ids
     created_at = models.DateTimeField(default=timezone.now)  # when its training data were read
     layout_from = models.DateTimeField(null=True)  # the facility's, when it was trained
     active = models.BooleanField(default=False)

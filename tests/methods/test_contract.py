@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -69,10 +70,7 @@ def test_live_positions_do_not_depend_on_how_the_readings_are_cut(method):
     readings, live = two_subjects(), trained(method).live()
     seconds = -(-readings["time_ms"] // 1000)
     cuts = [LATER_S + second for second in (0, 1, 2, 5, 15, 22, 23, 300)]
-    parts = [
-        live.advance(readings[(seconds > a) & (seconds <= b)], b)
-        for a, b in zip(cuts, cuts[1:], strict=False)
-    ]
+    parts = [live.advance(readings[(seconds > a) & (seconds <= b)], b) for a, b in pairwise(cuts)]
     whole = trained(method).live().advance(readings, cuts[-1])
     np.testing.assert_allclose(rows(np.concatenate(parts)), rows(whole), rtol=0, atol=1e-2)
     assert 115 < whole["silent_s"].max() <= 120

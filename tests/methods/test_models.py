@@ -142,9 +142,9 @@ def test_a_retrained_model_that_is_as_good_takes_over(facility, run_jobs):
 
 def test_a_lower_score_from_a_harder_test_is_not_held_against_a_model(facility, run_jobs):
     survey(facility)
-    before = in_use(facility)
     for name in ("Desk", "Chair"):
         facility.floors.get().areas.create(name=name)
+    before = in_use(facility)
     for day in (3, 4, 5):
         label(facility, day, {"Desk": (6, 1), "Chair": (6, 1)})
     after = retrained(facility, run_jobs)
@@ -158,6 +158,16 @@ def test_a_retired_area_leaves_the_model_whatever_the_score(facility, run_jobs):
     facility.anchors.filter(code__in=["b1", "b2"]).update(x_m=11)
     facility.floors.get().areas.filter(name="East").update(retired_at=timezone.now())
     assert retrained(facility, run_jobs).active
+
+
+def test_a_backdated_refit_has_the_time_since_reviewed_again(facility):
+    survey(facility)
+    first = in_use(facility)
+    bring_up_to_date(facility)
+    facility.layout_from = datetime(2026, 1, 2, tzinfo=UTC)
+    second = in_use(facility, "centroid")
+    bring_up_to_date(facility)
+    assert [block.model for block in positions.blocks(facility).order_by("hour")] == [first, second]
 
 
 def test_the_active_model_is_tested_once_by_itself(facility, run_jobs):

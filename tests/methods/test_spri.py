@@ -60,7 +60,8 @@ def test_measures_on_cases_worked_by_hand():
     minority, donor = np.array([[0.0, 2], [4, 2]]), np.array([[0.0, 1], [0, 3]])
     # The deviations are (2, 0) and (0, 1).
     assert deviation_gap(minority, donor) == 3
-    # First slot: the counts (1, 1) and (2, 0), plus a half each, give (1/2, 1/2) and (5/6, 1/6). The second agrees.
+    # First slot: the counts (1, 1) and (2, 0), plus a half each, give (1/2, 1/2) and (5/6, 1/6).
+    # The second slot's histograms agree.
     assert divergence(minority, donor) == pytest.approx(0.5 * log(3 / 5) + 0.5 * log(3))
     assert divergence(donor, minority) == pytest.approx(5 / 6 * log(5 / 3) + 1 / 6 * log(1 / 3))
 

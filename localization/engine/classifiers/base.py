@@ -1,10 +1,14 @@
 """A classifier that can be saved without pickle."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -14,14 +18,23 @@ from localization.engine.kalman import Floats
 Codes = NDArray[np.intp]
 
 
+@contextmanager
+def _expected_warnings() -> Iterator[None]:
+    """A limit on iterations is a budget of time, and a survey may have one scan for each of its points."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield
+
+
 class ArrayClassifier(ClassifierMixin, BaseEstimator):
     """Keeps scikit-learn's contract. A subclass learns arrays from classes numbered 0, 1, 2 and so on."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, y = validate_data(self, X, y, dtype=np.float32)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.learnt_ = self._learn(rows, codes) if len(self.classes_) > 1 else {}
+        with _expected_warnings():
+            check_classification_targets(y)
+            self.classes_, codes = np.unique(y, return_inverse=True)
+            self.learnt_ = self._learn(rows, codes) if len(self.classes_) > 1 else {}
         return self._ready()
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -45,7 +58,8 @@ class ArrayClassifier(ClassifierMixin, BaseEstimator):
 
     def _ready(self) -> Self:
         if self.learnt_:
-            self._prepare()
+            with _expected_warnings():
+                self._prepare()
         return self
 
     def _prepare(self) -> None:

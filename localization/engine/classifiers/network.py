@@ -1,12 +1,9 @@
 """scikit-learn's logistic regression and perceptron, as layers of weights."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import ConvergenceWarning
 
 from localization.engine.classifiers.base import ArrayClassifier, Codes, standardised, standardiser
 from localization.engine.contract import Arrays
@@ -21,9 +18,7 @@ class Network(ArrayClassifier):
 
     def _learn(self, rows: NDArray[np.float32], codes: Codes) -> Arrays:
         learnt = standardiser(rows)
-        # The limit on iterations is a budget of time, so reaching it is no fault.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = clone(self.estimator).fit(standardised(rows, learnt), codes)
+        fitted = clone(self.estimator).fit(standardised(rows, learnt), codes)
         if hasattr(fitted, "coefs_"):
             layers = list(zip(fitted.coefs_, fitted.intercepts_, strict=True))
         else:

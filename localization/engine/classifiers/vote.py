@@ -12,7 +12,7 @@ from localization.engine.kalman import Floats
 
 
 class WeightedVote(ArrayClassifier):
-    """Each member casts its weight: all for its best class by `majority`, or else spread by its probabilities."""
+    """Each member casts its weight: all for its best class by `majority`, or else by its probabilities."""
 
     def __init__(
         self, members: Sequence[ArrayClassifier], weights: Sequence[float], majority: bool = False

@@ -48,7 +48,8 @@ def how_tested(report: Result) -> str:
             "same survey. Survey again on another day for a truer figure."
         )
     still = " They were surveyed standing still, so expect more error on the move." * report["at_rest"]
-    return f"Tested on whole {' and '.join(report['kept_whole'])} that it had not seen, in {report['folds']} rounds.{still}"
+    units = " and ".join(report["kept_whole"])
+    return f"Tested on whole {units} that it had not seen, in {report['folds']} rounds.{still}"
 
 
 def advice(result: Result, headline: str, names: Mapping[int, str], rooms: Sequence[int]) -> list[Advice]:
@@ -101,7 +102,8 @@ def _confusions(result: Result, areas: Mapping[int, Result], names: Mapping[int,
             action = f"Survey {names[poorer]} for two more minutes."
             if areas[poorer]["seconds"] >= WELL_SURVEYED_S:
                 action = f"Both are well surveyed, so add a beacon or gateway inside {names[true]}."
-            finding = f"{names[true]} and {names[said]} are confused: {share:.0%} of the time in {names[true]} is put in {names[said]}."
+            here, there = names[true], names[said]
+            finding = f"{here} and {there} are confused: {share:.0%} of the time in {here} is put in {there}."
             yield Advice(finding, action, (true, said))
 
 

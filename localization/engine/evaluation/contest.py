@@ -14,10 +14,11 @@ from localization.engine.samplers.slots import room_slots
 from localization.engine.truth import rows_at, truth_of
 
 WORTH_A_CHANGE = 0.01
+WORTH_A_CHANGE_AT_REST = 0.1  # a survey made standing still flatters methods that average for long
 
 
 def contenders(data: TrainingData) -> list[Recipe]:
-    """Every method that suits, and where labels name areas, classifiers with samplers and through the filter."""
+    """Every method that suits. Where labels name areas, the samplers and the filter too."""
     recipes = [Recipe(method) for method in METHODS if not lacks(method, data)]
     things: list[Label | Scan] = [*data.labels, *data.scans]
     if Recipe("forest") in recipes and any(np.isnan(thing.x_m) for thing in things):
@@ -40,8 +41,9 @@ def winner(report: Result) -> tuple[Result, str]:
         return best, ""
     chance = p_value(report, best, tracker)
     lead = gain(merit(best, headline), merit(tracker, headline), headline)
-    if lead < WORTH_A_CHANGE or chance is None or chance >= SIGNIFICANT:
-        return tracker, f"The lead of {best['name']} is small enough to be luck."
+    wanted = WORTH_A_CHANGE_AT_REST if report["at_rest"] else WORTH_A_CHANGE
+    if lead < wanted or chance is None or chance >= SIGNIFICANT:
+        return tracker, f"The lead of {best['name']} is too small to rely on."
     return best, ""
 
 

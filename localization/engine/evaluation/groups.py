@@ -37,7 +37,9 @@ def grouped_scans(scans: Sequence[Scan], folds: int) -> list[tuple[Scan, Group]]
         if not is_placed(scan):
             by_area[scan.area].append(scan)
     return [(scan, _point(scan)) for scan in scans if is_placed(scan)] + [
-        (scan, ("stretches", index * folds // len(run))) for run in by_area.values() for index, scan in enumerate(run)
+        (scan, ("stretches", index * folds // len(run)))
+        for run in by_area.values()
+        for index, scan in enumerate(run)
     ]
 
 
@@ -61,10 +63,14 @@ def _grouped_stays(stays: list[Label], timezone: str, folds: int) -> list[tuple[
         "visits": lambda index: index,
     }
     for kind, unit in units.items():
-        grouped: list[tuple[Label, Group]] = [(label, (kind, unit(index))) for index, label in enumerate(stays)]
+        grouped: list[tuple[Label, Group]] = [
+            (label, (kind, unit(index))) for index, label in enumerate(stays)
+        ]
         if _can_be_tested(grouped):
             return grouped
-    return [(piece, ("stretches", index)) for label in stays for index, piece in enumerate(_cut(label, folds))]
+    return [
+        (piece, ("stretches", index)) for label in stays for index, piece in enumerate(_cut(label, folds))
+    ]
 
 
 def _can_be_tested(grouped: list[tuple[Label, Group]]) -> bool:

@@ -60,7 +60,11 @@ def distance_figures(answers: Answers) -> Figures:
     errors_m = errors_m[np.isfinite(errors_m)]
     figures = {"coverage": answered.mean()}
     if len(errors_m):
-        figures |= {"mean_m": errors_m.mean(), "median_m": np.median(errors_m), "p90_m": np.quantile(errors_m, 0.9)}
+        figures |= {
+            "mean_m": errors_m.mean(),
+            "median_m": np.median(errors_m),
+            "p90_m": np.quantile(errors_m, 0.9),
+        }
     return figures
 
 

@@ -29,13 +29,17 @@ class Scorecard:
         rows = rows[:: len(rows) // MOST_PROBABILITIES + 1]
         probabilities = area_probabilities(model, fold, answers.said[rows], self._areas)
         one_hot = fold.truth["area"][rows, None] == self._areas
-        for name, value in (self._figures(answers) | metrics.probability_figures(probabilities, one_hot)).items():
+        for name, value in (
+            self._figures(answers) | metrics.probability_figures(probabilities, one_hot)
+        ).items():
             self._folds[name].append(float(value))
         self._roc += metrics.roc_counts(probabilities, one_hot)
         self._answers.append(answers)
 
     def _figures(self, answers: Answers) -> metrics.Figures:
-        return metrics.area_figures(metrics.confusion(answers, self._areas)) | metrics.distance_figures(answers)
+        return metrics.area_figures(metrics.confusion(answers, self._areas)) | metrics.distance_figures(
+            answers
+        )
 
     def report(self) -> dict[str, Any]:
         """As JSON values. `scores` pools every held-out second, and `folds` has each fold's own."""
@@ -46,10 +50,14 @@ class Scorecard:
         ids = [*self._areas.tolist(), None]
         return {
             "scores": {name: float(value) for name, value in (means | self._figures(answers)).items()},
-            "spread": {name: float(np.std(values, ddof=len(values) > 1)) for name, values in self._folds.items()},
+            "spread": {
+                name: float(np.std(values, ddof=len(values) > 1)) for name, values in self._folds.items()
+            },
             "folds": dict(self._folds),
             "areas": self._by_area(answers, matrix),
-            "confusion": [[ids[true], ids[said], int(matrix[true, said])] for true, said in np.argwhere(matrix)],
+            "confusion": [
+                [ids[true], ids[said], int(matrix[true, said])] for true, said in np.argwhere(matrix)
+            ],
             "roc": metrics.roc_curve(self._roc, matrix),
             "error_percentiles_m": metrics.percentiles(answers.errors_m),
             "marks": _marks(answers),
@@ -57,7 +65,9 @@ class Scorecard:
 
     def _by_area(self, answers: Answers, matrix: Ints) -> list[dict[str, Any]]:
         rows = []
-        for area, seconds, *figures in zip(self._areas, matrix.sum(axis=1), *metrics.by_area(matrix), strict=True):
+        for area, seconds, *figures in zip(
+            self._areas, matrix.sum(axis=1), *metrics.by_area(matrix), strict=True
+        ):
             errors_m = answers.errors_m[(answers.truth["area"] == area) & np.isfinite(answers.errors_m)]
             named = dict(zip(("precision", "recall", "f1"), map(float, figures), strict=True))
             mean_m = float(errors_m.mean()) if len(errors_m) else None

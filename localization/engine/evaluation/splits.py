@@ -31,7 +31,7 @@ class Fold:
 
 
 class Split:
-    """`grouped` keeps days, walks or survey points whole. `shuffled` is the retail paper's, and optimistic."""
+    """`grouped` keeps days, walks or points whole. `shuffled` is the retail paper's optimistic way."""
 
     def __init__(self, data: TrainingData, protocol: Protocol = "grouped", folds: int | None = None) -> None:
         folds = folds or USUAL_FOLDS[protocol]

@@ -10,7 +10,13 @@ class Forest(Fingerprints):
     offers = (*Fingerprints.offers, Setting("outages", "Also learn what a dead beacon looks like", True))
     presets = {
         "retail-paper": {"features": "six-nearest", "outages": False},
-        "nursing-paper": {"window_s": 45, "features": "statistics", "overlap": False, "clock": True, "outages": False},
+        "nursing-paper": {
+            "window_s": 45,
+            "features": "statistics",
+            "overlap": False,
+            "clock": True,
+            "outages": False,
+        },
     }
 
     @classmethod

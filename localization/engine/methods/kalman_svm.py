@@ -14,7 +14,7 @@ from localization.engine.windowed.model import KALMAN_SETTINGS
 
 # The paper's ten steps from 1e-3 to 1e3, the middle ones first so that they win ties.
 STEPS = sorted(np.logspace(-3, 3, 10).tolist(), key=lambda step: abs(np.log(step / 2)))
-TRIAL_ROWS = 500
+TRIAL_ROWS, TRIAL_CLASSES = 500, 60
 
 
 class KalmanSvm(Fingerprints):
@@ -29,7 +29,10 @@ class KalmanSvm(Fingerprints):
     def tune(cls, examples: Examples, settings: Settings, progress: Progress) -> Settings:
         from localization.engine.windowed.tuning import Trial
 
-        trial, grid = Trial(examples, TRIAL_ROWS), [{"C": c, "scale": s} for c, s in product(STEPS, STEPS)]
+        trial, grid = (
+            Trial(examples.take(examples.classes < TRIAL_CLASSES), TRIAL_ROWS),
+            [{"C": c, "scale": s} for c, s in product(STEPS, STEPS)],
+        )
         merits = []
         for index, point in enumerate(grid):
             progress(0.1 + 0.5 * index / len(grid), "Searching for the SVM's settings")

@@ -1,4 +1,4 @@
-"""Kalman-filtered signals turned into distances by SVR (Wu et al. 2023), and the point that fits them best."""
+"""Kalman-filtered signals turned into distances by SVR (Wu et al. 2023), and the point that fits best."""
 
 from localization.engine import needs
 from localization.engine.kalman import Floats

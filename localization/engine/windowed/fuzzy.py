@@ -22,7 +22,7 @@ BELOW_WEAKEST_DB = 3
 
 
 class Fuzzy(Referenced):
-    """Memberships are learnt once, from the first table. The rule outputs are solved again for each new one."""
+    """Memberships are learnt once, from the first table. Each new table refits the rule outputs."""
 
     @abstractmethod
     def lessons(self, readers: Spots, references: Spots, signals: Floats) -> list[Floats]:

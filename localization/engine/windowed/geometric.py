@@ -75,7 +75,7 @@ def spacing_m(spots: Spots) -> Floats:
 
 
 def strongest(rssi: Floats, anchors: Spots, count: int) -> tuple[Ints, Floats]:
-    """The columns and RSSI of the strongest anchors on the floor of the very strongest, with NaN for too few."""
+    """The columns and RSSI of the strongest anchors on the very strongest's floor, padded with NaN."""
     floors = anchors["floor"][np.nanargmax(rssi, axis=1)]
     rssi = np.where(anchors["floor"] == floors[:, None], rssi, np.nan)
     columns = np.argsort(-rssi, axis=1, kind="stable")[:, :count]

@@ -46,7 +46,7 @@ class WindowModel(Model):
     @classmethod
     @abstractmethod
     def fit(cls, data: TrainingData, settings: Settings, progress: Progress) -> Arrays:
-        """What the method learns, with the sorted ids of the `anchors` that it uses. It may add to `settings`."""
+        """What the method learns, with the sorted ids of its `anchors`. It may add to `settings`."""
 
     @abstractmethod
     def estimate(self, windows: Windows) -> Positions:

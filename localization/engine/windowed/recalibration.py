@@ -19,7 +19,7 @@ RECALIBRATE_OVER_S = 120
 
 
 class Referenced(PointModel):
-    """Each minute, a tag's row of the table becomes its last two minutes' mean. A silent tag keeps its first."""
+    """Each minute, a tag's signals become its last two minutes' mean. A silent tag keeps its first."""
 
     needs = (needs.references, needs.anchors_on_plan(3))
 

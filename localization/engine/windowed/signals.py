@@ -22,7 +22,7 @@ def spread_out(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
 
 
 class Signals:
-    """One cell for each subject, second and anchor. Anchors outside `anchors`, which is sorted, are left out."""
+    """One cell for each subject, second and anchor. Only `anchors`, which is sorted, are kept."""
 
     def __init__(self, readings: Readings, anchors: Ints) -> None:
         readings = readings[np.isin(readings["anchor"], anchors)]
@@ -55,7 +55,7 @@ class Signals:
 
 @dataclass(frozen=True)
 class Windows:
-    """A span round each of many seconds. Its tables have a row a window, a column an anchor, and NaN for unheard."""
+    """A span round each of many seconds. Its tables are by window and anchor, with NaN for unheard."""
 
     signals: Signals
     subject: Ints

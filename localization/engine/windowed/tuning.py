@@ -10,7 +10,6 @@ from localization.engine.windowed.places import WRONG_FLOOR_M, positions_of
 from localization.engine.windowed.signals import Ints
 
 
-
 class Trial:
     """Holds out a third of the points or walks, or the last third of each area's rows."""
 
