@@ -3,9 +3,11 @@
 from functools import cache
 from itertools import groupby
 from typing import Any
+from urllib.parse import quote
 
 from django.http import HttpRequest
 from django.urls import resolve, reverse
+from django.utils.http import RFC3986_SUBDELIMS
 
 from facilities.models.facility import Facility
 from facilities.pages import SECTIONS, MenuItem
@@ -20,10 +22,16 @@ def _menu() -> list[tuple[MenuItem, Role]]:
     return [(item, vars(resolve(reverse(item.url_name, args=["_"])).func)["role"]) for item in items]
 
 
+def menu_of(facility: Facility, role: Role) -> list[MenuItem]:
+    return [item for item, needed in _menu() if allows(role, needed) and facility.type in item.types]
+
+
 def navigation(facility: Facility, role: Role, path: str) -> list[dict[str, Any]]:
-    items = [item for item, needed in _menu() if allows(role, needed) and facility.type in item.types]
+    items = menu_of(facility, role)
     urls = {item: reverse(item.url_name, args=[facility.name]) for item in items}
-    here = max((url for url in urls.values() if path.startswith(url)), key=len, default=None)
+    home = facility.get_absolute_url()  # every page's path begins with it
+    above = [url for url in urls.values() if path == url or (url != home and path.startswith(url))]
+    here = max(above, key=len, default=None)
 
     def link(item: MenuItem) -> dict[str, Any]:
         return {"label": item.label, "url": urls[item], "icon": item.icon, "active": urls[item] == here}
@@ -37,7 +45,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
         return {}
     context: dict[str, Any] = {"facilities": Facility.objects.visible_to(request.user)}
     if access := getattr(request, "access", None):
-        path = request.get_full_path().partition("?")[0]
+        path = quote(request.path, safe=RFC3986_SUBDELIMS + "/~:@")  # as `reverse` spells it
         context |= {"facility": access.facility, "role": access.role}
         context["navigation"] = navigation(access.facility, access.role, path)
     return context

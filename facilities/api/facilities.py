@@ -11,6 +11,7 @@ from facilities.api.base import FacilityAPI
 from facilities.founding import delete_facility, require_owner
 from facilities.models.facility import Facility
 from facilities.roles import Role
+from floortrace.checklist import checklist
 
 
 class FacilitySerializer(serializers.ModelSerializer[Facility]):
@@ -51,3 +52,20 @@ class FacilityDetail(FacilityAPI, generics.RetrieveUpdateDestroyAPIView[Facility
     def perform_destroy(self, instance: Facility) -> None:
         require_owner(self.request.user)
         delete_facility(instance)
+
+
+class StepSerializer(serializers.Serializer[Any]):
+    title = serializers.CharField()
+    done = serializers.BooleanField()
+    optional = serializers.BooleanField()
+    advice = serializers.CharField()
+
+
+class Checklist(FacilityAPI):
+    pagination_class = None
+    filter_backends = ()
+
+    @extend_schema(responses=StepSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The steps of setting the facility up, in order."""
+        return Response(StepSerializer(checklist(self.facility), many=True).data)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from facilities.api.facilities import Facilities, FacilityDetail
+from facilities.api.facilities import Checklist, Facilities, FacilityDetail
 from facilities.pages import MenuItem
 from facilities.views import facility
 from facilities.views.overview import overview
@@ -16,6 +16,7 @@ pages = [
     path("settings", facility.settings, name="facility-settings"),
     path("settings/delete", facility.delete, name="facility-delete"),
 ]
+api = [path("checklist", Checklist.as_view(), name="api-checklist")]
 menu = [
     MenuItem("Now", 0, "Overview", "facility-home", "layout-dashboard"),
     MenuItem("Administration", 10, "Settings", "facility-settings", "settings"),

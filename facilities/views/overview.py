@@ -1,11 +1,79 @@
+"""A facility's home page: what is left to set up, what is going on, and where each question is answered."""
+
+import time
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from beacons.health import outages
+from facilities import audit
 from facilities.models.facility import Facility
+from facilities.models.plans import Area
 from facilities.pages import facility_page
-from facilities.roles import Role
+from facilities.roles import Role, allows
+from floortrace.checklist import checklist
+from floortrace.navigation import menu_of
+from jobs import queue
+from jobs.models import Job
+from localization.retraining import retrain
+from localization.training import active_model
+
+# By the URL name of the page that answers it.
+QUESTIONS = {
+    "rounds-board": "Which rooms are due a visit now?",
+    "report-shift": "What happened on a shift?",
+    "report-rooms": "When was each room last visited?",
+    "report-rounds": "Were the rounds made?",
+    "report-visits": "Which visits need checking?",
+    "report-find": "Where is an asset?",
+    "report-workstations": "How much is each workstation used?",
+    "replay": "Where did someone go?",
+}
+
+
+def _set_up(facility: Facility) -> dict[str, Any]:
+    steps = checklist(facility)
+    left = [step for step in steps if not step.done]
+    training = queue.jobs_of(facility, retrain).first()
+    # Training is tried after every edit, and has nothing to learn from until there are beacons.
+    premature = not active_model(facility) and not facility.anchors.exclude(x_m=None).exists()
+    premature = premature and not facility.labels.exists()
+    return {
+        "steps": steps,
+        "done": len(steps) - len(left),
+        "next": left[0] if left else None,
+        "ready": all(step.optional for step in left),
+        "training": training if training and training.state != Job.State.DONE and not premature else None,
+    }
+
+
+def _counts(facility: Facility) -> dict[str, Any]:
+    areas = Area.objects.filter(floor__facility=facility, retired_at=None).exclude(kind=Area.Kind.OBSTACLE)
+    anchors, floors = facility.anchors.filter(retired_at=None), facility.floors.count()
+    return {
+        "areas": areas.count(),
+        "floors_note": f"on {floors} floor{'s' * (floors != 1)}",
+        "anchors": anchors.count(),
+        "anchors_note": f"{anchors.exclude(x_m=None).count():,} on the plan",
+    }
 
 
 @facility_page(Role.ANALYST)
 def overview(request: HttpRequest, facility: Facility) -> HttpResponse:
-    return render(request, "facilities/overview.html")
+    role, model = vars(request)["access"].role, active_model(facility)
+    shows_people = model is not None and allows(role, Role.MANAGER)
+    if shows_people:
+        audit.note(request, audit.Kind.VIEW, "Opened the overview, with its live map")
+    context = {
+        "set_up": _set_up(facility) if role == Role.ADMIN else None,
+        "model": model,
+        "now_s": time.time(),
+        "shows_people": shows_people,
+        "outage": outages.ongoing(facility),
+        **_counts(facility),
+        "questions": [
+            (it, QUESTIONS[it.url_name]) for it in menu_of(facility, role) if it.url_name in QUESTIONS
+        ],
+    }
+    return render(request, "facilities/overview.html", context)

@@ -9,9 +9,8 @@ from facilities.models.facility import Facility
 from facilities.models.plans import Area, Floor
 from jobs import queue
 from jobs.queue import Progress
-from localization import positions
 from localization.review import mark_outdated
-from localization.training import required_model, training_job
+from localization.training import active_model, required_model, training_job
 
 
 def _stretch(floor: Floor, factor: float) -> None:
@@ -45,8 +44,8 @@ def correct_scale(floor: Floor, measured_m: float, actual_m: float, stretch: flo
         _stretch(floor, factor)
         floor.scale_known = True
         floor.save()
-    if positions.blocks(facility).exists():
-        queue.start(facility, redo_positions, "Applying the new scale to the reports")
+    if active_model(facility):
+        queue.start(facility, redo_positions, "Applying the new scale")
 
 
 def redo_positions(facility: Facility, progress: Progress) -> None:
