@@ -99,7 +99,9 @@ class Offer(models.Model):
     first_day = models.DateField(null=True, blank=True)
     last_day = models.DateField(null=True, blank=True)
     cap = models.PositiveIntegerField(
-        "at most (times for each shopper)", default=1, validators=[MinValueValidator(1), MaxValueValidator(1000)]
+        "at most (times for each shopper)",
+        default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
     )
     cap_hours = models.PositiveIntegerField(
         "in any (hours)", default=24, validators=[MinValueValidator(1), MaxValueValidator(24 * 366)]

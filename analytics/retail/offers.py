@@ -11,7 +11,7 @@ from analytics.retail.trips import PHONE_GAP_S
 from beacons.clock import now_ms
 from beacons.models.radios import Subject
 from facilities.models.facility import Facility
-from localization.engine.records import NONE, TRACK_ENDS_AFTER_S, Positions
+from localization.engine.records import TRACK_ENDS_AFTER_S, Positions
 
 LEAST_CONFIDENCE = 0.5
 FLICKER_S = 15  # a return to an area within this long is the same stay
@@ -23,7 +23,7 @@ def offers_for(facility: Facility, position: Positions, may_remember: bool) -> l
     Lingering and earlier areas tell where someone has been, so they count only if `may_remember`.
     """
     subject, time_s, area = (int(position[name][0]) for name in ("subject", "time_s", "area"))
-    if area == NONE or position["confidence"][0] < LEAST_CONFIDENCE:
+    if position["confidence"][0] < LEAST_CONFIDENCE:
         return []
     running = _running(facility, time_s) if abs(now_ms() / 1000 - time_s) <= TRACK_ENDS_AFTER_S else []
     if not any(area in (offer.area_id, offer.after_area_id) for offer in running):

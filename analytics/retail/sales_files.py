@@ -29,7 +29,9 @@ FIELDS = {
 MOST_CATEGORIES = 5_000
 WHOLE_DAY = -1
 
-_HOUR = r"(?i)^(?<hour>\d\d?)(?:[.,]0+|(?::\d\d){1,2}|h)? ?(?:(?<half>[ap])\.?m\.?)?(?: ?[-–] ?\d[\d: apm.]*)?$"
+_HOUR = (
+    r"(?i)^(?<hour>\d\d?)(?:[.,]0+|(?::\d\d){1,2}|h)? ?(?:(?<half>[ap])\.?m\.?)?(?: ?[-–] ?\d[\d: apm.]*)?$"
+)
 _KEYS = ("day", "hour", "name")
 
 
@@ -100,9 +102,9 @@ def _read_chunk(table: Table, chunk: pl.DataFrame, dates: TimeFormat) -> pl.Data
     if "hour" in table.match(FIELDS):
         hour = hour.fill_null(WHOLE_DAY)
     columns = {"day": moment.dt.date(), "hour": hour.fill_null(moment.dt.hour())}
-    return pl.DataFrame(columns | {"name": name.fill_null("No category").str.head(200)} | amounts).with_columns(
-        rows=pl.lit(1, pl.Int64)
-    )
+    return pl.DataFrame(
+        columns | {"name": name.fill_null("No category").str.head(200)} | amounts
+    ).with_columns(rows=pl.lit(1, pl.Int64))
 
 
 def _amounts(column: pl.Series) -> pl.Series:
@@ -123,9 +125,13 @@ def _categories(facility: Facility, names: list[str]) -> dict[str, SalesCategory
     known = {category.name.casefold(): category for category in facility.sales_categories.all()}
     new = {name.casefold(): name for name in reversed(names) if name.casefold() not in known}
     if len(known) + len(new) > MOST_CATEGORIES:
-        raise Refusal(f"That makes more than {MOST_CATEGORIES:,} categories. Add up the products by category.")
+        raise Refusal(
+            f"That makes more than {MOST_CATEGORIES:,} categories. Add up the products by category."
+        )
     areas: dict[str, Area | None] = {}
-    for area in Area.objects.filter(floor__facility=facility, retired_at=None).exclude(kind=Area.Kind.OBSTACLE):
+    for area in Area.objects.filter(floor__facility=facility, retired_at=None).exclude(
+        kind=Area.Kind.OBSTACLE
+    ):
         areas[plain(area.name)] = None if plain(area.name) in areas else area
     made = [SalesCategory(facility=facility, name=name, area=areas.get(plain(name))) for name in new.values()]
     known |= {category.name.casefold(): category for category in SalesCategory.objects.bulk_create(made)}

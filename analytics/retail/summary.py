@@ -75,7 +75,9 @@ class DaySummary:
 
     def _walked_m(self) -> NDArray[np.float64]:
         """NaN for a trip with no points."""
-        rows = select(self._placed, starts_of_runs([self._placed["trip"], self._placed["time_s"] // _STRIDE_S]))
+        rows = select(
+            self._placed, starts_of_runs([self._placed["trip"], self._placed["time_s"] // _STRIDE_S])
+        )
         stride_m = np.hypot(np.diff(rows["x_m"]), np.diff(rows["y_m"]))
         counts = ~starts_of_runs([rows["trip"], rows["floor"]])[1:] & (stride_m >= _LEAST_STRIDE_M)
         walked_m = np.bincount(rows["trip"][1:], stride_m * counts, len(self._first))

@@ -79,7 +79,10 @@ def _write_plan(sim: Simulation, folder: Path) -> None:
 
 
 def _subject_rows(sim: Simulation, spans: list[Span]) -> Iterator[Sequence[object]]:
-    for subject, track in {track.subject: track for span in spans for track in sim.tracks(*span)}.items():
+    """Those who are heard in the spans, and all who belong to the building."""
+    belonging = [it for it in sim.tracks(spans[0][0], spans[0][0] + 86400) if it.subject.kind != "visitor"]
+    heard = [track for span in spans for track in sim.tracks(*span)]
+    for subject, track in {track.subject: track for track in belonging + heard}.items():
         place = (sim.building.floors[track.floor[0]], track.x_m[0], track.y_m[0])
         known = place if subject.kind == "reference" else ("", "", "")
         yield subject.id, subject.name, subject.kind, subject.group, *known

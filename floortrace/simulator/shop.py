@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from hashlib import blake2s
 from random import Random
 from typing import NamedTuple
 
@@ -126,7 +127,8 @@ class Shop(Simulation):
             speed, wheels = rng.uniform(0.7, 1.2), rng.random() < 0.15
             walker = Walker(self.routes, rng, arrives_s, self.routes.entrance, speed, wheels)
             self._go_round(walker)
-            yield walker.leave(Subject(f"shopper-{code}", f"Shopper {code}", "visitor"))
+            phone = blake2s(code.encode(), digest_size=8).hexdigest()
+            yield walker.leave(Subject(f"shopper-{phone}", f"Shopper {code}", "visitor"))
 
     def _trolleys(self, day: date, rng: Random, count: int) -> Iterator[Track]:
         """Pushed by shoppers with no phone. A tag goes on sending for a while after it is parked."""

@@ -1,0 +1,50 @@
+"""Serve a simulated shop, care home and lab. Their data goes in the folder `demo` inside the usual home."""
+
+import fcntl
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from facilities.errors import Refusal
+from floortrace.cli import set_up
+from floortrace.home import home_path, open_home
+
+# A real server's settings, which would lead the demo to its data or its people.
+_NOT_INHERITED = (
+    "DATABASE_URL",
+    "REDIS_URL",
+    "EMAIL_URL",
+    "FLOORTRACE_FILES",
+    "FLOORTRACE_SECRET_KEY",
+    "FLOORTRACE_URL",
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
+    parser.add_argument("--port", type=int, default=8000)
+
+
+@contextmanager
+def _own_home() -> Iterator[None]:
+    os.environ.update(FLOORTRACE_HOME=str(home_path() / "demo"), FLOORTRACE_DEMO="1")
+    for name in _NOT_INHERITED:
+        os.environ.pop(name, None)
+    with (open_home() / "demo.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal(f"A demo is already running on {home_path()}. Stop that one first.") from None
+        yield
+
+
+def run(args: Namespace) -> None:
+    if not 0 <= args.port < 2**16:
+        raise Refusal(f"{args.port} is no port number.")
+    with _own_home():
+        print(f"Setting up the demo in {home_path()}", flush=True)
+        set_up()
+        from floortrace.demo.server import serve
+
+        serve(args.host, args.port)

@@ -1,0 +1,1 @@
+"""The demo: simulated facilities behind the real server."""

@@ -1,0 +1,88 @@
+"""Creates the demo's facilities, or finds those of an earlier run."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+
+from beacons.clock import now_ms
+from facilities.models.facility import Facility
+from floortrace.demo.entry import demo_user
+from floortrace.demo.furnishing import furnish
+from floortrace.simulator.care import CareHome
+from floortrace.simulator.folder import write_site
+from floortrace.simulator.lab import Lab
+from floortrace.simulator.shop import Shop
+from floortrace.simulator.simulation import Simulation
+from floortrace.sites.importing import import_site
+from jobs import queue
+from jobs.models import Job
+from localization.training import active_model, start_training
+
+FORMAT = 1
+NAMES = {"retail": "Demo shop", "care": "Demo care home", "lab": "Demo lab"}
+SHOPPERS_A_DAY = 700
+HISTORY_DAYS = 7
+ZONES = (
+    "Pacific/Honolulu",
+    "America/Los_Angeles",
+    "America/Chicago",
+    "America/Sao_Paulo",
+    "Europe/London",
+    "Europe/Helsinki",
+    "Asia/Dubai",
+    "Asia/Bangkok",
+    "Asia/Tokyo",
+    "Pacific/Auckland",
+)
+
+
+@dataclass(frozen=True)
+class Site:
+    facility: Facility
+    sim: Simulation
+
+
+def simulation(kind: str, zone: str) -> Simulation:
+    if kind == "retail":
+        return Shop(timezone=zone, shoppers_a_day=SHOPPERS_A_DAY)
+    return (CareHome if kind == "care" else Lab)(timezone=zone)
+
+
+def open_sites() -> list[Site]:
+    """A facility is noted only once it is whole, so one that an interruption left half made is made again."""
+    demo_user()
+    for job in Job.objects.filter(state__in=Job.OPEN):  # their processes went with the last run
+        queue.cancel(job)
+    path = settings.HOME / "demo.json"
+    made = json.loads(path.read_text()) if path.exists() else {"format": FORMAT, "zone": _zone_at_midday()}
+    sites = []
+    for kind, name in NAMES.items():
+        sim = simulation(kind, made["zone"])
+        facility = Facility.objects.filter(pk=made.get(kind, 0)).first() or _create(name, sim)
+        made[kind] = facility.pk
+        path.with_suffix(".new").write_text(json.dumps(made))
+        path.with_suffix(".new").replace(path)
+        if not active_model(facility):
+            start_training(facility)
+        sites.append(Site(facility, sim))
+    return sites
+
+
+def _zone_at_midday() -> str:
+    """The shop should be open, with a morning behind it, whenever the demo is first started."""
+    return min(ZONES, key=lambda zone: abs(datetime.now(ZoneInfo(zone)).hour - 13.9))
+
+
+def _create(name: str, sim: Simulation) -> Facility:
+    Facility.objects.filter(name=name, simulated=True).delete()
+    surveyed_on = sim.day_of(now_ms() / 1000) - timedelta(HISTORY_DAYS + sim.survey_days + 1)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_site(sim, Path(scratch, name), hours=0, first_day=surveyed_on)
+        facility = import_site(Path(scratch, name)).facility
+    furnish(facility, surveyed_on)
+    return facility
