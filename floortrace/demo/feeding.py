@@ -23,7 +23,7 @@ LOCATE_EVERY_S = 5
 LOCATE_AFTER_S = 45  # until then the processor is better spent on the map
 
 log = logging.getLogger(__name__)
-_http = urllib3.PoolManager(retries=False, timeout=20)
+_http = urllib3.PoolManager(maxsize=3, retries=False, timeout=20)
 
 
 class Feeder:

@@ -7,13 +7,11 @@ from django.db.models import Q
 
 from beacons import store
 from beacons.clock import from_ms, now_ms
-from beacons.directory import Directory
 from beacons.models.health import Outage
 from beacons.models.uploads import Source
-from beacons.pipeline import Admission, admit
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
-from floortrace.demo.sites import HISTORY_DAYS, simulation
+from floortrace.demo.sites import HISTORY_DAYS, simulation, store_readings
 from floortrace.demo.trade import record_trade
 from floortrace.flows.review import bring_up_to_date
 from floortrace.simulator.shop import Shop
@@ -62,10 +60,7 @@ def _fill_day(facility: Facility, sim: Simulation, day: date, until_s: int, name
     start_s, end_s = sim.clock(day), min(sim.clock(day, 24), until_s)
     source = Source.objects.create(facility=facility, name=name if end_s < until_s else f"{name} so far")
     moving = {subject.id for subject in sim.subjects(start_s, end_s) if subject.kind != "reference"}
-    directory = Directory(facility)
-    for hour_s in range(start_s, end_s, 3600):
-        heard = sim.readings(hour_s, min(hour_s + 3600, end_s), moving)
-        store.add(facility, admit(directory, heard, Admission()).readings, source)
+    store_readings(source, sim, [(at, min(at + 3600, end_s), moving) for at in range(start_s, end_s, 3600)])
     if isinstance(sim, Shop):
         record_trade(source, sim, day, end_s)
     facility.sources.filter(name__startswith=name).exclude(pk=source.pk).delete()

@@ -9,12 +9,16 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 
+from beacons import store
 from beacons.clock import now_ms
+from beacons.directory import Directory
+from beacons.models.uploads import Source
+from beacons.pipeline import Admission, admit
 from facilities.models.facility import Facility
 from floortrace.demo.entry import demo_user
 from floortrace.demo.furnishing import furnish
 from floortrace.simulator.care import CareHome
-from floortrace.simulator.folder import write_site
+from floortrace.simulator.folder import Span, write_without_readings
 from floortrace.simulator.lab import Lab
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
@@ -82,7 +86,14 @@ def _create(name: str, sim: Simulation) -> Facility:
     Facility.objects.filter(name=name, simulated=True).delete()
     surveyed_on = sim.day_of(now_ms() / 1000) - timedelta(HISTORY_DAYS + sim.survey_days + 1)
     with tempfile.TemporaryDirectory() as scratch:
-        write_site(sim, Path(scratch, name), hours=0, first_day=surveyed_on)
+        spans = write_without_readings(sim, Path(scratch, name), surveyed_on)
         facility = import_site(Path(scratch, name)).facility
+    store_readings(facility.sources.get(), sim, spans)
     furnish(facility, surveyed_on)
     return facility
+
+
+def store_readings(source: Source, sim: Simulation, spans: list[Span]) -> None:
+    directory = Directory(source.facility)
+    for span in spans:
+        store.add(source.facility, admit(directory, sim.readings(*span), Admission()).readings, source)

@@ -18,27 +18,35 @@ from floortrace.simulator.simulation import Label, Simulation
 FIRST_DAY = date(2025, 3, 3)
 TRAFFIC_STARTS_H = 9
 
+Span = tuple[int, int, set[str] | None]  # start, end, and whose readings, if not everyone's
+
 
 def write_site(sim: Simulation, folder: Path, hours: float = 2, first_day: date = FIRST_DAY) -> None:
     """The survey from `first_day` on, then `hours` of everyone's readings from 09:00 on the day after it.
 
     truth.csv covers those hours. The site takes the folder's name.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    labels = sim.survey(first_day)
     start_s = sim.clock(first_day + timedelta(days=sim.survey_days), TRAFFIC_STARTS_H)
-    spans = [*_labelled_spans(sim, labels), *_by_hour(start_s, start_s + round(hours * 3600))]
-    _write_plan(sim, folder)
-    _write_csv(folder / "subjects.csv", "subject,name,kind,group,floor,x_m,y_m", _subject_rows(sim, spans))
-    _write_csv(folder / "labels.csv", "subject,start,end,floor,area,x_m,y_m", _label_rows(sim, labels))
+    traffic = _by_hour(start_s, start_s + round(hours * 3600))
+    spans = write_without_readings(sim, folder, first_day, traffic)
     readings = (row for span in spans for row in _reading_rows(sim.readings(*span)))
     _write_csv(folder / "readings.csv.gz", "time,subject,anchor,rssi", readings)
-    if hours:
-        truth = (row for start, end, only in spans if only is None for row in _truth_rows(sim, start, end))
+    if traffic:
+        truth = (row for start, end, _ in traffic for row in _truth_rows(sim, start, end))
         _write_csv(folder / "truth.csv", "time,subject,floor,area,x_m,y_m", truth)
 
 
-Span = tuple[int, int, set[str] | None]  # start, end, and whose readings, if not everyone's
+def write_without_readings(
+    sim: Simulation, folder: Path, first_day: date, traffic: Sequence[Span] = ()
+) -> list[Span]:
+    """The plan, the subjects and the survey's labels. Returns the spans whose readings go with them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    labels = sim.survey(first_day)
+    spans = [*_labelled_spans(sim, labels), *traffic]
+    _write_plan(sim, folder)
+    _write_csv(folder / "subjects.csv", "subject,name,kind,group,floor,x_m,y_m", _subject_rows(sim, spans))
+    _write_csv(folder / "labels.csv", "subject,start,end,floor,area,x_m,y_m", _label_rows(sim, labels))
+    return spans
 
 
 def _by_hour(start_s: int, end_s: int) -> list[Span]:
@@ -61,7 +69,7 @@ def _write_plan(sim: Simulation, folder: Path) -> None:
     site = {"format": 1, "name": folder.resolve().name, "type": sim.type, "timezone": sim.zone.key}
     (folder / "site.json").write_text(json.dumps(site | {"simulated": True, "floors": floors}, indent=1))
     for floor, name in enumerate(names):
-        draw_plan(building, floor).save(folder / f"{name.lower()}.png")
+        draw_plan(building, floor).save(folder / f"{name.lower()}.png", compress_level=3)
     features = [
         {
             "type": "Feature",
