@@ -10,7 +10,7 @@ from localization.engine.records import Layout, Spot
 from localization.layout import layout_of
 
 WEAK_M = 4
-_MOUNTING = "Mount them 2 to 3 m up, clear of metal and not hidden behind anything, 6 to 10 m apart."
+_MOUNTING = "Mount beacons 2 to 3 m up and 6 to 10 m apart, in the open and clear of metal."
 _MOST_NAMED = 4
 
 

@@ -1,12 +1,13 @@
 // The layer that shows where location will be weak. It follows beacons as they are placed, before they are saved.
 import { api } from "../api.js";
+import { RAMPS } from "../colours.js";
 import { el, setText } from "../dom.js";
 import { HeatLayer } from "../map/heat.js";
 import { isPlaced } from "../map/scene.js";
 import { $ } from "./editor.js";
 
 const MOST_UNSAVED = 400; // as many places as fit in a URL
-const SCALE = { title: "Expected error", min: 1, max: 7, fade: false, ticks: ["1 m", "4 m", "7 m or more"] };
+const SCALE = { title: "Expected error", ramp: ["#ffffff", ...RAMPS.heat.slice(0, 5)], min: 2, max: 8, fade: false, ticks: ["≤ 2 m", "5 m", "≥ 8 m"] };
 
 export function startCoverage(editor) {
   const heat = new HeatLayer(editor.map);

@@ -1,5 +1,5 @@
 // Changing shapes: moving, reshaping, checking, and repeating them in rows.
-import { distance, measure, polygonsOf, sidesOf } from "../map/geometry.js";
+import { distance, measure, nearestOnSide, polygonsOf, sidesOf } from "../map/geometry.js";
 import { isPlaced } from "../map/scene.js";
 
 export const tidy = (point) => point.map((along) => Math.round(along * 1000) / 1000);
@@ -30,13 +30,6 @@ export const shifted = (item, [dx, dy]) => transformed(item, ([x, y]) => [x + dx
 export function isUpright({ type, coordinates }) {
   const level = ([a, b]) => a[0] === b[0] || a[1] === b[1];
   return type === "Polygon" && coordinates.length === 1 && coordinates[0].length === 5 && sidesOf(coordinates[0]).every(level);
-}
-
-export function nearestOnSide([a, b], point) {
-  const [dx, dy] = [b[0] - a[0], b[1] - a[1]];
-  const along = ((point[0] - a[0]) * dx + (point[1] - a[1]) * dy) / (dx * dx + dy * dy || 1);
-  const share = Math.min(Math.max(along, 0), 1);
-  return [a[0] + share * dx, a[1] + share * dy];
 }
 
 const turn = (a, b, c) => Math.sign((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]));

@@ -1,6 +1,6 @@
 // Draws points to corners, walls, lines through other corners, and a grid, in that order.
-import { distance, overlap, sidesOf } from "../map/geometry.js";
-import { nearestOnSide, tidy } from "./shapes.js";
+import { distance, nearestOnSide, overlap, sidesOf } from "../map/geometry.js";
+import { tidy } from "./shapes.js";
 
 const REACH_PX = 10;
 

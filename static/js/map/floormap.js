@@ -155,7 +155,7 @@ export class FloorMap {
     if (plan && plan.url === this.planUrl) return this.plan.setBounds(toBounds(planBox(plan)));
     this.plan?.remove();
     this.planUrl = plan?.url;
-    const options = { pane: "tilePane", className: "plan-image", alt: "Floor plan", opacity: 0.8 };
+    const options = { pane: "tilePane", className: "plan-image", alt: "Floor plan" };
     this.plan = plan && L.imageOverlay(plan.url, toBounds(planBox(plan)), options).addTo(this.leaflet);
   }
 

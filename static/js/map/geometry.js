@@ -27,6 +27,13 @@ export const rectangle = ([left, bottom, right, top]) => ({
 /** Each side of a closed ring, as a pair of points. */
 export const sidesOf = (ring) => ring.slice(1).map((end, i) => [ring[i], end]);
 
+export function nearestOnSide([a, b], point) {
+  const [dx, dy] = [b[0] - a[0], b[1] - a[1]];
+  const along = ((point[0] - a[0]) * dx + (point[1] - a[1]) * dy) / (dx * dx + dy * dy || 1);
+  const share = Math.min(Math.max(along, 0), 1);
+  return [a[0] + share * dx, a[1] + share * dy];
+}
+
 const ringSize = (ring) => Math.abs(sidesOf(ring).reduce((sum, [a, b]) => sum + a[0] * b[1] - b[0] * a[1], 0)) / 2;
 
 /** The x of each place where the rings cross the height `y`, from left to right. */

@@ -10,6 +10,7 @@ const KINDS = {
   obstacle: { fill: "rgb(86 99 118 / 0.28)", stroke: "#98a3b3", width: 1 },
   connector: { fill: "rgb(230 159 0 / 0.2)", stroke: "#b07a00", width: 1.5 },
 };
+const ENTRANCE = "#0b7560";
 const TILE = { fill: "#fff", stroke: "#cbd3df", width: 1 };
 
 function pathOf(context, view, shape) {
@@ -39,21 +40,29 @@ export function paintAreas(context, view, map) {
     const usual = shape.tile ? TILE : KINDS[shape.area.kind];
     paintShape(context, view, shape, { ...usual, width: usual.width * thinning, ...map.areaStyle(shape.area) });
   }
-  for (const door of floor.doors) paintDoor(context, view, door);
+  for (const door of floor.doors) paintDoor(context, view, door, scene.wallAngleAt([door.x_m, door.y_m]));
 }
 
-function paintDoor(context, view, { x_m, y_m, width_m, entrance }) {
-  const [x, y] = [view.x(x_m), view.y(y_m)];
-  const radius = Math.min(Math.max((width_m * view.scale) / 2, entrance ? 5 : 2), entrance ? 10 : 7);
-  context.beginPath();
-  context.arc(x, y, radius, 0, 2 * Math.PI);
-  Object.assign(context, { fillStyle: entrance ? "#0b7560" : "#fff", strokeStyle: entrance ? "#fff" : "#8794a7", lineWidth: 1.25 });
-  context.fill();
-  context.stroke();
-  if (!entrance) return;
-  setFont(context, radius * 1.4, 700);
-  context.fillStyle = "#fff";
-  context.fillText("⇄", x, y);
+/** A bar along its wall. An entrance has a badge too. */
+function paintDoor(context, view, { x_m, y_m, width_m, entrance }, angle) {
+  const length = Math.max(width_m * view.scale, 4);
+  const depth = Math.min(length, 5);
+  context.save();
+  context.translate(view.x(x_m), view.y(y_m));
+  context.rotate(-angle);
+  Object.assign(context, { fillStyle: "#fff", strokeStyle: entrance ? ENTRANCE : "#8794a7", lineWidth: 1 });
+  context.fillRect(-length / 2, -depth / 2, length, depth);
+  context.strokeRect(-length / 2, -depth / 2, length, depth);
+  if (entrance) {
+    context.beginPath();
+    context.arc(0, 0, 8, 0, 2 * Math.PI);
+    context.fillStyle = ENTRANCE;
+    context.fill();
+    context.strokeStyle = "#fff";
+    context.lineWidth = 1.5;
+    context.stroke(new Path2D("M0 -5V5M-3 -2L0 -5L3 -2M-3 2L0 5L3 2"));
+  }
+  context.restore();
 }
 
 export function paintAnchor(context, x, y, { fill = "#3b4759", size = 6 } = {}) {

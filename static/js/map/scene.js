@@ -1,6 +1,8 @@
 // Where everything of a floor is drawn. Areas that are only names become a board of tiles, beside the plan if
 // there is one, so that every layer can treat them like drawn areas.
-import { boxAround, contains, measure, rectangle } from "./geometry.js";
+import { boxAround, contains, distance, measure, nearestOnSide, overlap, rectangle, sidesOf } from "./geometry.js";
+
+const ON_WALL_M = 0.25;
 
 export const planBox = ({ x_m, y_m, width_m, height_m }) => [x_m, y_m, x_m + width_m, y_m + height_m];
 
@@ -47,6 +49,13 @@ export class Scene {
     this.byArea = new Map(this.shapes.map((shape) => [shape.area.id, shape]));
     const boxes = [this.ground, ...this.shapes.map((shape) => shape.box)].filter(Boolean);
     this.box = boxes.length ? boxAround(boxes.flatMap(corners)) : [0, 0, 30, 20];
+  }
+
+  /** The direction of a wall that runs through the point, or 0. */
+  wallAngleAt([x, y]) {
+    const near = this.shapes.filter(({ box }) => overlap(box, [x - ON_WALL_M, y - ON_WALL_M, x + ON_WALL_M, y + ON_WALL_M]));
+    const wall = near.flatMap(({ rings }) => rings.flatMap(sidesOf)).find((side) => distance(nearestOnSide(side, [x, y]), [x, y]) < ON_WALL_M);
+    return wall ? Math.atan2(wall[1][1] - wall[0][1], wall[1][0] - wall[0][0]) : 0;
   }
 
   /** The smallest shape that holds the point. */

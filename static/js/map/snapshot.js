@@ -35,7 +35,9 @@ export function saveAsPng(map, filename, caption = "") {
   blank(0);
   if (floor.plan) {
     const [left, , , top] = planBox(floor.plan);
+    context.globalAlpha = 0.5;
     context.drawImage(map.plan.getElement(), view.x(left), view.y(top), floor.plan.width_m * view.scale, floor.plan.height_m * view.scale);
+    context.globalAlpha = 1;
   }
   for (const layer of [...map.layers].sort((a, b) => a.order - b.order)) {
     layer.paintNow();
