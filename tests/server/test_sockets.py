@@ -12,7 +12,9 @@ from facilities.broadcast import publish
 def listen(web, client_as):
     cookie = {"Cookie": f"sessionid={client_as('manager').cookies['sessionid'].value}"}
     url = f"{web.replace('http', 'ws')}/ws/ward/live"
-    return lambda **options: connect(url, additional_headers=cookie, max_size=None, **options)
+    return lambda **options: connect(
+        url, additional_headers=cookie, max_size=None, compression=None, **options
+    )
 
 
 def next_state(listener):
