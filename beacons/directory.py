@@ -11,6 +11,7 @@ from beacons.identity import device_key
 from beacons.models.radios import Anchor, Device, Subject
 from facilities.models.facility import Facility
 
+VISITOR_PREFIX = "visitor-"
 _KEYS_A_QUERY = 5_000
 
 
@@ -23,7 +24,7 @@ class Known(NamedTuple):
 def visitor_key(facility: Facility, key: str) -> str:
     """What is stored in place of a visitor's id. Without the server's secret key it cannot be reversed."""
     digest = salted_hmac(f"visitor of {facility.pk}", key, algorithm="sha256").hexdigest()
-    return f"visitor-{digest[:24]}"
+    return VISITOR_PREFIX + digest[:24]
 
 
 class Directory:

@@ -22,9 +22,9 @@ class Ids:
 
     @classmethod
     def of(cls, column: Iterable[str]) -> Self:
-        seen: dict[str, int] = {}
-        index = [seen.setdefault(name, len(seen)) for name in column]
-        return cls(list(seen), np.array(index, dtype=np.intp))
+        column = list(column)
+        at = {name: index for index, name in enumerate(dict.fromkeys(column))}
+        return cls(list(at), np.fromiter(map(at.__getitem__, column), np.intp, len(column)))
 
     @classmethod
     def of_series(cls, column: "pl.Series") -> Self:

@@ -3,8 +3,11 @@
 import hashlib
 import secrets
 
+from django.utils import timezone
+
 from beacons.models.radios import Device, Subject
 from beacons.models.tokens import Token
+from facilities.errors import Refusal
 from facilities.models.facility import Facility
 
 
@@ -21,6 +24,11 @@ def issue_token(
     device: Device | None = None,
 ) -> tuple[Token, str]:
     """A new token, and its secret, which cannot be shown again."""
+    if (subject or device) and role != Token.Role.INGEST:
+        raise Refusal("Only a token that sends readings can belong to a subject or a device.")
+    if device and (device.fixed or subject not in (None, device.subject)):
+        raise Refusal(f"{device} is not a phone of {subject}." if subject else f"{device} is not a phone.")
+    subject = device.subject if device else subject
     secret = secrets.token_hex(20)
     token = Token.objects.create(
         facility=facility, role=role, name=name, subject=subject, device=device, digest=_digest(secret)
@@ -28,8 +36,15 @@ def issue_token(
     return token, secret
 
 
-def find_token(secret: str) -> Token | None:
+def revoke_token(token: Token) -> None:
+    token.revoked_at = token.revoked_at or timezone.now()
+    token.save(update_fields=["revoked_at"])
+
+
+def find_token(secret: str, desk: bool = False) -> Token | None:
+    """A front desk's token opens its page and nothing else, and no other token opens that page."""
     usable = Token.objects.filter(digest=_digest(secret), revoked_at=None)
+    usable = (usable.filter if desk else usable.exclude)(role=Token.Role.DESK)
     return usable.select_related("facility", "subject", "device").first()
 
 

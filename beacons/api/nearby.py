@@ -1,13 +1,20 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from beacons.adoption import Part, adopt
+from beacons.health.tally import MOST_STRANGERS
+from beacons.identity import MAX_ID_LENGTH
 from beacons.nearby import heard_lately
+from facilities import audit
 from facilities.api.base import FacilityAPI
+from facilities.api.editing import validated
 
 
-class RadioSerializer(serializers.Serializer):
+class RadioSerializer(serializers.Serializer[Any]):
     code = serializers.CharField(help_text="The id to adopt it by")
     other_id = serializers.CharField(help_text="Its address or beacon id, whichever `code` is not")
     kind = serializers.CharField(help_text="iBeacon, AltBeacon, Eddystone, Wi-Fi, Gateway, Phone, or empty")
@@ -21,7 +28,7 @@ class RadioSerializer(serializers.Serializer):
     subject = serializers.IntegerField(allow_null=True)
 
 
-class HeardQuery(serializers.Serializer):
+class HeardQuery(serializers.Serializer[Any]):
     seconds = serializers.IntegerField(min_value=1, max_value=600, default=60)
 
 
@@ -34,7 +41,24 @@ class HeardRadios(FacilityAPI):
 
     @extend_schema(parameters=[HeardQuery], responses=RadioSerializer(many=True))
     def get(self, request: Request) -> Response:
-        query = HeardQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        radios = heard_lately(self.facility, query.validated_data["seconds"] * 1000)
+        radios = heard_lately(self.facility, validated(HeardQuery, request.query_params)["seconds"] * 1000)
         return Response(RadioSerializer(radios, many=True).data)
+
+
+class AdoptionSerializer(serializers.Serializer[Any]):
+    codes = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_ID_LENGTH), max_length=MOST_STRANGERS
+    )
+    part = serializers.ChoiceField(Part.choices)
+
+
+class Adoptions(FacilityAPI):
+    """Make radios the facility's own, as anchors, shared badges or new subjects: all of them, or none."""
+
+    serializer_class = AdoptionSerializer
+
+    @extend_schema(responses={204: None})
+    def post(self, request: Request) -> Response:
+        count = adopt(self.facility, **validated(AdoptionSerializer, request.data))
+        audit.note(request, audit.Kind.CHANGE, f"Adopted {count} radios")
+        return Response(status=204)

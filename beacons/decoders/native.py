@@ -1,13 +1,15 @@
 """Floortrace's own JSON: `{"readings": [{"time", "subject", "anchor", "rssi"}]}`."""
 
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from math import nan
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
-from beacons.clock import now_ms, read_time
-from beacons.heard import Heard, Row
+from beacons.clock import epoch_ms, now_ms, read_time
+from beacons.decoders.message import MALFORMED
+from beacons.heard import Heard, Ids, Row
 from facilities.errors import Refusal
 
 MOST_READINGS = 50_000
@@ -27,7 +29,21 @@ class _Body(msgspec.Struct):
     readings: list[_Reading | list[Any] | str | float | bool | None]
 
 
+class _Regular(msgspec.Struct, gc=False):
+    """A reading as programs usually write it. A body of nothing else is read more than twice as fast."""
+
+    time: Annotated[datetime, msgspec.Meta(tz=True)] | float
+    subject: str
+    anchor: str
+    rssi: float
+
+
+class _RegularBody(msgspec.Struct):
+    readings: Annotated[list[_Regular], msgspec.Meta(max_length=MOST_READINGS)]
+
+
 _decoder = msgspec.json.Decoder(_Body)
+_regular_decoder = msgspec.json.Decoder(_RegularBody)
 
 
 def _id(value: Any) -> str:
@@ -44,10 +60,28 @@ def _number(value: Any) -> float:
 
 
 def decode(body: bytes, zone: tzinfo) -> Heard:
+    try:
+        readings = _regular_decoder.decode(body).readings
+    except MALFORMED:
+        return _decode_leniently(body, zone)
+    # Half a microsecond makes up for floating point, so that a time falls in the millisecond of `to_ms`.
+    times = [
+        epoch_ms(time) if isinstance(time := it.time, float) else (time.timestamp() * 1000 + 0.0005) // 1
+        for it in readings
+    ]
+    return Heard(
+        np.array(times, float),
+        Ids.of([it.subject for it in readings]),
+        Ids.of([it.anchor for it in readings]),
+        np.array([it.rssi for it in readings], float),
+    )
+
+
+def _decode_leniently(body: bytes, zone: tzinfo) -> Heard:
     """A reading with no time was heard just now."""
     try:
         readings = _decoder.decode(body).readings
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except MALFORMED as error:
         raise Refusal(f'The body must be JSON such as {{"readings": [...]}}: {error}.') from error
     if len(readings) > MOST_READINGS:
         raise Refusal(f"A push may hold at most {MOST_READINGS:,} readings.", 413)

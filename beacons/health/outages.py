@@ -42,6 +42,16 @@ def ongoing(facility: Facility) -> Outage | None:
     return facility.outages.filter(end=None).first()
 
 
+def dismiss(outage: Outage) -> None:
+    """It was no outage: everyone did leave together, say, or the gateways were switched off on purpose."""
+    with transaction.atomic():
+        pulse = locked_pulse(outage.facility)
+        if outage.end is None:
+            pulse.excused_ms = pulse.message_ms
+            pulse.save()
+        outage.delete()
+
+
 def locked_pulse(facility: Facility) -> Pulse:
     """Within a transaction, this gives each process its turn at the facility's health."""
     return Pulse.objects.select_for_update().get_or_create(facility=facility)[0]
@@ -79,7 +89,11 @@ def note_late(facility: Facility, readings: Table) -> None:
 
 def _judge_silence(facility: Facility, pulse: Pulse, until_ms: int) -> None:
     silent_ms = until_ms - pulse.message_ms
-    if not SERVER_GONE_MS < silent_ms < _IN_USE_MS or ongoing(facility):
+    if (
+        not SERVER_GONE_MS < silent_ms < _IN_USE_MS
+        or pulse.excused_ms == pulse.message_ms
+        or ongoing(facility)
+    ):
         return
     lately = DeviceHealth.objects.filter(facility=facility, heard_ms__gte=pulse.message_ms - _HEARTBEAT_MS)
     moving = lately.filter(device__fixed=False, heard_ms__gte=pulse.message_ms - AT_ONCE_MS)

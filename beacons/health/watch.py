@@ -107,6 +107,12 @@ class Watch:
             if token:
                 tally.tokens[token].problem = why
 
+    def write_now(self) -> None:
+        with self._lock:
+            pending, self._pending = self._pending, {}
+        for facility, held in pending.items():
+            _write(facility, held)
+
     def close(self) -> None:
         """Write down what is left, and end the thread."""
         self._closing.set()
@@ -125,13 +131,11 @@ class Watch:
         while True:
             self._closing.wait(min(max(cost_s * _PAUSE_RATIO, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S))
             with self._lock:
-                pending, self._pending = self._pending, {}
-                if not pending:
+                if not self._pending:
                     self._thread = None
                     break
             began_s = time.thread_time()
-            for facility, held in pending.items():
-                _write(facility, held)
+            self.write_now()
             cost_s = time.thread_time() - began_s
         connection.close()
 

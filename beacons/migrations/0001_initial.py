@@ -49,13 +49,14 @@ class Migration(migrations.Migration):
                 ('facility', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='facilities.facility')),
                 ('message_ms', models.BigIntegerField(default=0)),
                 ('checked_ms', models.BigIntegerField(default=0)),
+                ('excused_ms', models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
             name='Token',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('ingest', 'Sends readings'), ('app', "Shoppers' app: sends visitors' readings"), ('admin', 'Reads and changes everything')], default='ingest', max_length=10)),
+                ('role', models.CharField(choices=[('ingest', 'Sends readings'), ('app', "Shoppers' app: sends visitors' readings"), ('admin', 'Reads and changes everything'), ('desk', 'Front desk: takes and returns shared devices')], default='ingest', max_length=10)),
                 ('name', models.CharField(blank=True, max_length=200)),
                 ('digest', models.CharField(max_length=64, unique=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),

@@ -1,6 +1,7 @@
 """How devices are doing, and what was dropped. Only `beacons.health` writes these tables."""
 
 from django.db import models
+from django.utils import timezone
 
 from beacons.identity import MAX_ID_LENGTH
 from beacons.models.radios import Device
@@ -14,6 +15,7 @@ class Pulse(models.Model):
     facility = models.OneToOneField(Facility, models.CASCADE, primary_key=True, related_name="+")
     message_ms = models.BigIntegerField(default=0)
     checked_ms = models.BigIntegerField(default=0)
+    excused_ms = models.BigIntegerField(default=0)  # the silence that began then is no outage
 
 
 class DeviceHealth(models.Model):
@@ -91,6 +93,9 @@ class Outage(models.Model):
     class Meta:
         ordering = ["-start"]
         indexes = [models.Index(fields=["facility", "start"])]
+
+    def __str__(self) -> str:
+        return f"the outage from {timezone.localtime(self.start):%Y-%m-%d %H:%M}"
 
 
 class Broker(models.Model):

@@ -9,6 +9,7 @@ class Token(models.Model):
         INGEST = "ingest", "Sends readings"
         APP = "app", "Shoppers' app: sends visitors' readings"
         ADMIN = "admin", "Reads and changes everything"
+        DESK = "desk", "Front desk: takes and returns shared devices"
 
     facility = models.ForeignKey(Facility, models.CASCADE, related_name="tokens")
     role = models.CharField(max_length=10, choices=Role, default=Role.INGEST)
@@ -23,3 +24,6 @@ class Token(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name or f"number {self.pk}"

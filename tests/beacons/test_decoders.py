@@ -1,11 +1,13 @@
 import json
 import math
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from beacons.decoders import native
 from beacons.decoders.advertisement import advertiser, service_field, with_fields
 from beacons.decoders.message import Battery, Packet, Transmitter
 from beacons.decoders.registry import HTTP_FORMATS, MAX_MESSAGE_BYTES, MQTT_FORMATS
@@ -235,3 +237,13 @@ def test_damaged_bytes_are_read_or_refused(name, where, length, insertion):
 def test_any_advertisement_keeps_its_address(start, rest):
     data = bytes.fromhex(start) + rest
     assert advertiser("mac", (bytes([len(data)]) + data).hex()).ids[-1] == "mac"
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.datetimes(datetime(2000, 1, 1), datetime(2100, 1, 1)), st.sampled_from(["Z", "+05:30"]))  # noqa: DTZ001
+def test_a_reading_has_the_same_time_whether_or_not_its_batch_is_regular(moment, offset):
+    reading = {"time": moment.isoformat() + offset, "subject": "a", "anchor": "b", "rssi": -60}
+    regular, irregular = (
+        native.decode(encoded({"readings": [reading, *more]}), UTC) for more in ([], [None])
+    )
+    assert regular.time_ms[0] == irregular.time_ms[0]

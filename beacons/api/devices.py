@@ -1,0 +1,124 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import ModelViewSet
+
+from beacons import assignments, subjects
+from beacons.identity import device_key
+from beacons.models.radios import Assignment, Device, Subject
+from facilities import audit
+from facilities.api.base import FacilityAPI, Own
+from facilities.api.editing import validated
+from facilities.roles import Role
+
+
+class AssignmentSerializer(serializers.ModelSerializer[Assignment]):
+    serializer_related_field = Own
+
+    class Meta:
+        model = Assignment
+        fields = ["id", "device", "subject", "start", "end"]
+
+
+class AssignmentFilter(filters.FilterSet):
+    open = filters.BooleanFilter("end", "isnull", help_text="true: not yet returned.")
+
+    class Meta:
+        model = Assignment
+        fields = ["device", "subject"]
+
+
+class Assignments(FacilityAPI, ModelViewSet[Assignment]):
+    """Who carried a phone or tag from `start` to `end`. A saved one takes its span from any that overlap."""
+
+    read_role = write_role = Role.MANAGER
+    lookup_value_regex = r"\d{1,18}"
+    queryset = Assignment.objects.filter(device__fixed=False)
+    serializer_class = AssignmentSerializer
+    filterset_class = AssignmentFilter
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        saved = assignments.save_assignment(self.facility, serializer.instance, serializer.validated_data)
+        serializer.instance = saved
+        audit.note(self.request, audit.Kind.CHANGE, f"Assigned {assignments.in_words(saved)}")
+
+    perform_update = perform_create
+
+    def perform_destroy(self, instance: Assignment) -> None:
+        assignments.remove_assignment(instance)
+        audit.note(
+            self.request, audit.Kind.CHANGE, f"Removed the assignment of {assignments.in_words(instance)}"
+        )
+
+
+class DeviceSerializer(serializers.ModelSerializer[Device]):
+    serializer_related_field = Own
+    keep_history = serializers.BooleanField(
+        default=True, write_only=True, help_text="With a new `subject`: false moves its past readings too."
+    )
+
+    class Meta:
+        model = Device
+        fields = ["id", "code", "name", "subject", "keep_history"]
+
+
+class TakingSerializer(serializers.Serializer[Any]):
+    subject = Own(queryset=Subject.objects.all())
+
+
+class DeviceFilter(filters.FilterSet):
+    code = filters.CharFilter(method="by_code", help_text="In any spelling.")
+    shared = filters.BooleanFilter("subject", "isnull")
+
+    class Meta:
+        model = Device
+        fields = ["subject"]
+
+    def by_code(self, rows: QuerySet[Device], name: str, code: str) -> QuerySet[Device]:
+        return rows.filter(key=device_key(code))
+
+
+class Devices(FacilityAPI, ModelViewSet[Device]):
+    """Phones and tags. One with no subject is shared, and is credited to nobody until someone takes it."""
+
+    read_role = Role.MANAGER
+    lookup_value_regex = r"\d{1,18}"
+    queryset = Device.objects.filter(fixed=False)
+    serializer_class = DeviceSerializer
+    filterset_class = DeviceFilter
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        values = {name: value for name, value in serializer.validated_data.items() if name != "keep_history"}
+        serializer.instance = subjects.add_device(self.facility, **values)
+        audit.note(self.request, audit.Kind.CHANGE, f"Added the device {serializer.instance}")
+
+    def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        serializer.instance = subjects.save_device(self.get_object(), serializer.validated_data)
+        audit.note(self.request, audit.Kind.CHANGE, f"Changed the device {serializer.instance}")
+
+    def perform_destroy(self, instance: Device) -> None:
+        audit.note(self.request, audit.Kind.CHANGE, f"Removed the device {instance}")
+        subjects.remove_device(instance)
+
+    @extend_schema(request=TakingSerializer, responses=AssignmentSerializer)
+    @action(detail=True, methods=["post"], write_role=Role.MANAGER)
+    def take(self, request: Request, pk: str) -> Response:
+        """The subject carries it from now on, and has returned any other shared device."""
+        subject = validated(TakingSerializer, request.data, context=self.get_serializer_context())["subject"]
+        taken = assignments.take(self.get_object(), subject)
+        audit.note(request, audit.Kind.CHANGE, f"{subject} took {taken.device}")
+        return Response(AssignmentSerializer(taken).data)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"], write_role=Role.MANAGER, url_path="return", url_name="return")
+    def give_back(self, request: Request, pk: str) -> Response:
+        """Whoever took it has it no longer."""
+        assignments.give_back(device := self.get_object())
+        audit.note(request, audit.Kind.CHANGE, f"{device} was returned")
+        return Response(status=204)

@@ -1,0 +1,234 @@
+"""The hardware that Floortrace works with: what each is good for, and how to set it up."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Use(StrEnum):
+    PHONE = "phone"  # one person's or a shared one, with a token of its own
+    GATEWAY = "gateway"
+    SHOPPERS = "shoppers"  # an app on anyone's phone, with a public token
+    PROGRAM = "program"
+
+
+@dataclass(frozen=True)
+class Hardware:
+    slug: str
+    title: str
+    use: Use
+    summary: str
+    screen_off: str
+    iphone: str
+    steps: tuple[str, ...] = ()  # over HTTP
+    http: str = ""  # its format in /ingest/FORMAT/TOKEN, or its path under /api/v1
+    mqtt: str = ""
+    mqtt_steps: tuple[str, ...] = ()
+    command: str = ""  # with {url} and {token}
+
+
+_TAGS_ONLY = "Follows tags and badges, not phones"
+_NO_SCREEN = "Always on"
+_FILTER = "Leave its filters open, or set them to let your tags through."
+_POINT_AT_BROKER = "In its MQTT settings, enter your broker's address, port, user name and password."
+_INSTALL = 'Install Floortrace on it, with Bluetooth: pip install "floortrace[scan]"'
+_BUFFERED = "It keeps its readings on disk while the server cannot be reached, and sends them later."
+_CURL = (
+    "curl {url} -H 'Authorization: Bearer {token}' -H 'Content-Type: application/json' "
+    """-d '{{"readings": [{{"subject": "ID", "anchor": "BEACON", "rssi": -67}}]}}'"""
+)
+
+_ALL = (
+    Hardware(
+        "sensor-logger",
+        "Sensor Logger",
+        Use.PHONE,
+        "An app for Android and iPhone. Good for a survey or a trial.",
+        screen_off="No: only with the app open and the screen on",
+        iphone="Eddystone beacons only: iOS hides iBeacons and addresses from it",
+        http="sensor-logger",
+        steps=(
+            "Switch on Bluetooth, and choose your beacons. Recording all at once is a paid feature.",
+            "In the app's settings for data streaming, enable HTTP push and paste the address as its URL.",
+            "Start a recording, and leave the app on the screen.",
+        ),
+        mqtt="sensor-logger",
+        mqtt_steps=(_POINT_AT_BROKER, "Start a recording, then add the phone under “Just heard”."),
+    ),
+    Hardware(
+        "beacon-scanner",
+        "Beacon Scanner",
+        Use.PHONE,
+        "An Android app for iBeacon, AltBeacon and Eddystone. It knows beacons by id, not by address.",
+        screen_off="Do not count on it: Android pauses such scans",
+        iphone="No",
+        http="beacon-scanner",
+        steps=(
+            "In the app's settings, enable logging and paste the address as the endpoint.",
+            "Set it to log after every scan, and to keep the screen on.",
+            "Start scanning.",
+        ),
+    ),
+    Hardware(
+        "find3",
+        "FIND3 app or scanner",
+        Use.PHONE,
+        "FIND3's Android app, command-line scanner or ESP client, unchanged. It knows beacons by address.",
+        screen_off="Unreliable on Android, which slows or pauses scans",
+        iphone="No",
+        http="find3",
+        steps=(
+            "Enter the address as the server. The family and device names can be anything.",
+            "The ESP client takes only a host and port: enter the token as its family name.",
+            "To be tracked, leave the location empty. To survey, enter an area's name as the location.",
+        ),
+    ),
+    Hardware(
+        "scan-carried",
+        "Laptop or Raspberry Pi, carried",
+        Use.PHONE,
+        "It rides on a cart and hears your beacons, even where there is no network.",
+        screen_off="Yes, while it is awake",
+        iphone="Needs no phone",
+        http="scan",
+        steps=(_INSTALL, "Run the command above on it.", _BUFFERED),
+        command="floortrace scan {url} --carried",
+    ),
+    Hardware(
+        "minew",
+        "Minew G1 or MG3",
+        Use.GATEWAY,
+        "A gateway that sends over HTTP or MQTT.",
+        screen_off=_NO_SCREEN,
+        iphone=_TAGS_ONLY,
+        http="minew",
+        steps=(
+            "In the gateway's service settings, choose HTTP and paste the address as its URL.",
+            "Choose the data format JSON-LONG, not binary, and an upload interval of 1 second.",
+            _FILTER,
+        ),
+        mqtt="minew",
+        mqtt_steps=(_POINT_AT_BROKER, "Choose the data format JSON-LONG, and keep the default status topic."),
+    ),
+    Hardware(
+        "ruuvi",
+        "Ruuvi Gateway",
+        Use.GATEWAY,
+        "A gateway that sends over HTTP or MQTT.",
+        screen_off=_NO_SCREEN,
+        iphone=_TAGS_ONLY,
+        http="ruuvi",
+        steps=(
+            "In the gateway's set-up, add a custom HTTP server with this address and no authentication.",
+            "Unless all your tags are RuuviTags, set Bluetooth scanning to all devices.",
+            "Floortrace asks it to send every 2 seconds.",
+        ),
+        mqtt="ruuvi",
+        mqtt_steps=(_POINT_AT_BROKER, "Unless all your tags are RuuviTags, set scanning to all devices."),
+    ),
+    Hardware(
+        "ingics",
+        "Ingics iGS01S or iGS03",
+        Use.GATEWAY,
+        "A gateway that sends over HTTP or MQTT, as text or JSON.",
+        screen_off=_NO_SCREEN,
+        iphone=_TAGS_ONLY,
+        http="ingics",
+        steps=(
+            "In the gateway's application settings, choose the HTTP client.",
+            "Enter the address, or its host, port and path where the gateway asks for them apart.",
+            _FILTER,
+        ),
+        mqtt="ingics",
+        mqtt_steps=(_POINT_AT_BROKER, "Give it a topic that starts with ingics/, such as ingics/hall."),
+    ),
+    Hardware(
+        "espresense",
+        "ESPresense",
+        Use.GATEWAY,
+        "Firmware for ESP32 boards. It needs an MQTT broker, and smooths signals, so it lags a little.",
+        screen_off=_NO_SCREEN,
+        iphone="Tags and badges, and iPhones that were enrolled in ESPresense",
+        mqtt="espresense",
+        mqtt_steps=(_POINT_AT_BROKER, "Give each board a room name of its own. That name is its id here."),
+    ),
+    Hardware(
+        "openmqttgateway",
+        "OpenMQTTGateway or Theengs",
+        Use.GATEWAY,
+        "Firmware for ESP32 boards, or a program for a Raspberry Pi. It needs an MQTT broker.",
+        screen_off=_NO_SCREEN,
+        iphone=_TAGS_ONLY,
+        mqtt="openmqttgateway",
+        mqtt_steps=(
+            _POINT_AT_BROKER,
+            "Give each gateway its own name in its topic. Every Theengs starts as “TheengsGateway”.",
+            "Shorten the pause between scans to a second or so. OpenMQTTGateway starts with 55 seconds.",
+        ),
+    ),
+    Hardware(
+        "scan",
+        "Raspberry Pi or laptop, fixed",
+        Use.GATEWAY,
+        "Any computer with Bluetooth, as a gateway.",
+        screen_off=_NO_SCREEN,
+        iphone=_TAGS_ONLY,
+        http="scan",
+        steps=(
+            _INSTALL,
+            "Run the command above on it. Its host name is its id, unless you add --name.",
+            _BUFFERED,
+        ),
+        command="floortrace scan {url}",
+    ),
+    Hardware(
+        "find3-passive",
+        "FIND3 scanner, passive",
+        Use.GATEWAY,
+        "FIND3's command-line scanner, staying in one place.",
+        screen_off=_NO_SCREEN,
+        iphone=_TAGS_ONLY,
+        http="find3",
+        steps=(
+            "Start the scanner in passive mode, with the address as its server.",
+            "Its device name is its id.",
+        ),
+    ),
+    Hardware(
+        "shoppers-app",
+        "Your shoppers' app",
+        Use.SHOPPERS,
+        "It sends what it hears, and is told its area at once. Its token is safe to ship.",
+        screen_off="Only if the app asks for background location",
+        iphone="Yes, by ranging iBeacons whose UUID the app knows",
+        http="locate",
+        steps=(
+            "Give each installation a random id of 20 characters or more. Only its keyed hash is stored.",
+            "Post its latest readings about once a second. The answer holds its position and any offers.",
+        ),
+        command=_CURL,
+    ),
+    Hardware(
+        "six-nearest",
+        "An app that sends the six nearest beacons",
+        Use.SHOPPERS,
+        "Events with Beacon_id_1…6 and RSSI_1…6. Its token is safe to ship.",
+        screen_off="Only if the app asks for background location",
+        iphone="Yes, by ranging iBeacons whose UUID the app knows",
+        http="six-nearest",
+        steps=("Post each event as JSON, with the phone's own random id as “subject”.",),
+        command="""curl {url} -d '{{"subject": "ID", "Beacon_id_1": "BEACON", "RSSI_1": -67}}'""",
+    ),
+    Hardware(
+        "program",
+        "Your own program",
+        Use.PROGRAM,
+        "Anything that can post JSON. It may send readings of any subject.",
+        screen_off="Depends on the program",
+        iphone="Depends on the program",
+        http="readings",
+        steps=("Post readings in batches. “time” is ISO 8601 or an epoch number, and is now if left out.",),
+        command=_CURL,
+    ),
+)
+
+HARDWARE = {hardware.slug: hardware for hardware in _ALL}

@@ -1,0 +1,133 @@
+"""Taking and returning shared devices, and correcting the record of it."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from beacons import assignments
+from beacons.directory import VISITOR_PREFIX
+from beacons.models.radios import Device, Subject
+from beacons.tokens import find_token
+from beacons.views.forms import FacilityForm, carriers, ids_in, page_of
+from facilities import audit
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+
+LONGEST_SHIFT = timedelta(hours=16)
+
+_MOMENT = forms.DateTimeInput({"type": "datetime-local", "step": 1}, format="%Y-%m-%dT%H:%M:%S")
+
+
+class AssignmentForm(FacilityForm):
+    device = forms.ModelChoiceField(Device.objects.none(), empty_label="Choose…")
+    subject = forms.ModelChoiceField(
+        Subject.objects.none(), label="Carried by", required=False, empty_label="Nobody"
+    )
+    start = forms.DateTimeField(label="Taken", widget=_MOMENT)
+    end = forms.DateTimeField(
+        label="Returned", widget=_MOMENT, required=False, help_text="Leave it empty if not yet."
+    )
+
+    def limit(self, facility: Facility) -> None:
+        devices = facility.devices.filter(fixed=False).exclude(key__startswith=VISITOR_PREFIX)
+        self.choose_from("device", devices.order_by("-name", "code"))
+        earlier = self.initial.get("subject")
+        self.choose_from("subject", carriers(facility) | facility.subjects.filter(pk=earlier and earlier.pk))
+        self.fields["start"].required = self.initial.get("start", True) is not None
+
+
+@facility_page(Role.MANAGER)
+def assignment_list(request: HttpRequest, facility: Facility) -> HttpResponse:
+    rows = assignments.of_carried_devices(facility)
+    for name in ("device", "subject"):
+        if ids := ids_in(request, name):
+            rows = rows.filter(**{f"{name}__in": ids})
+    context = {
+        "page": page_of(request, rows),
+        "shared": assignments.shared_devices(facility),
+        "people": carriers(facility),
+    }
+    return render(request, "beacons/assignments.html", context)
+
+
+@facility_page(Role.MANAGER)
+def assignment_page(request: HttpRequest, facility: Facility, pk: int | None = None) -> HttpResponse:
+    earlier = None if pk is None else get_object_or_404(assignments.of_carried_devices(facility), pk=pk)
+    initial = {name: getattr(earlier, name) for name in AssignmentForm.base_fields} if earlier else {}
+    form = AssignmentForm(request, facility, initial)
+    if form.is_valid():
+        with form.showing_refusals() as values:
+            # The fields show whole seconds, so one that was not touched keeps its exact time.
+            changed = {name: values[name] for name in (form.changed_data if earlier else values)}
+            saved = assignments.save_assignment(facility, earlier, changed)
+            audit.note(request, audit.Kind.CHANGE, f"Assigned {assignments.in_words(saved)}")
+            messages.success(request, "Saved. The reports of that time are being brought up to date.")
+            return redirect("assignments", facility.name)
+    return render(request, "beacons/assignment.html", {"form": form, "assignment": earlier})
+
+
+@facility_page(Role.MANAGER)
+@require_POST
+def delete_assignment(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    assignment = get_object_or_404(assignments.of_carried_devices(facility), pk=pk)
+    assignments.remove_assignment(assignment)
+    audit.note(request, audit.Kind.CHANGE, f"Removed the assignment of {assignments.in_words(assignment)}")
+    return redirect("assignments", facility.name)
+
+
+@facility_page(Role.MANAGER)
+def take_page(request: HttpRequest, facility: Facility) -> HttpResponse:
+    return _desk(request, facility, "beacons/take.html", partial(audit.note, request))
+
+
+@login_not_required
+@never_cache
+def front_desk(request: HttpRequest, secret: str) -> HttpResponse:
+    """The same page for a tablet by the chargers, on which nobody need be signed in."""
+    token = find_token(secret, desk=True)
+    if token is None:
+        raise Http404("This link is unknown or was revoked.")
+    with timezone.override(token.facility.zone):
+        log = partial(audit.record, token.facility, f"token {token}")
+        return _desk(request, token.facility, "beacons/desk.html", log)
+
+
+def _desk(
+    request: HttpRequest, facility: Facility, template: str, log: Callable[[audit.Kind, str], None]
+) -> HttpResponse:
+    """The first tap picks a device, and the second a name or “Return”."""
+    devices = assignments.shared_devices(facility)
+    staff = carriers(facility).filter(kind=Subject.Kind.STAFF)
+    chosen = devices.filter(pk__in=ids_in(request, "device")).first()
+    if request.method == "POST":
+        if chosen is None:
+            raise Http404("There is no such shared device.")
+        if "return" in request.POST:
+            assignments.give_back(chosen)
+            done = f"{chosen} was returned"
+        else:
+            taker = get_object_or_404(staff, pk__in=ids_in(request, "subject")[:1])
+            done = f"{assignments.take(chosen, taker).subject} took {chosen}"
+        log(audit.Kind.CHANGE, done)
+        messages.success(request, f"{done}.")
+        return redirect(request.get_full_path().partition("?")[0])
+    held = {it.device_id: it for it in assignments.current(facility).exclude(subject=None)}
+    context = {
+        "place": facility,
+        "devices": [(device, held.get(device.pk)) for device in devices],
+        "chosen": chosen,
+        "holder": chosen and held.get(chosen.pk),
+        "staff": staff.order_by("group", "name", "code"),
+        "overdue": timezone.now() - LONGEST_SHIFT,
+    }
+    return render(request, template, context)

@@ -1,0 +1,129 @@
+"""Phones and tags, and the radios that could become the facility's."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from beacons import assignments, subjects
+from beacons.adoption import Part, adopt
+from beacons.directory import VISITOR_PREFIX
+from beacons.hardware import HARDWARE, Use
+from beacons.identity import MAX_ID_LENGTH, device_key
+from beacons.models.radios import Subject
+from beacons.nearby import strangers
+from beacons.views.forms import FacilityForm, carriers, ids_in, page_of, text_in
+from facilities import audit
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+
+
+class DeviceForm(FacilityForm):
+    code = forms.CharField(
+        label="Id",
+        max_length=MAX_ID_LENGTH,
+        widget=forms.TextInput({"list": "heard", "autocomplete": "off"}),
+        help_text="Its MAC address, its iBeacon id as UUID:major:minor, or its Eddystone namespace:instance.",
+    )
+    name = forms.CharField(
+        max_length=200, required=False, help_text="What is written on it, such as “Badge 3”."
+    )
+    subject = forms.ModelChoiceField(
+        Subject.objects.none(),
+        label="Belongs to",
+        required=False,
+        empty_label="Nobody: staff take it in turn",
+    )
+    move_history = forms.BooleanField(
+        label="It always did: if the owner changes, move its past readings too", required=False
+    )
+
+    def limit(self, facility: Facility) -> None:
+        self.choose_from(
+            "subject", carriers(facility) | facility.subjects.filter(pk=self.initial.get("subject"))
+        )
+        if "code" in self.initial:
+            self.fields["code"].disabled, self.fields["code"].help_text = True, ""
+        else:
+            del self.fields["move_history"]
+
+
+@facility_page(Role.ADMIN)
+def device_list(request: HttpRequest, facility: Facility) -> HttpResponse:
+    rows = facility.devices.filter(fixed=False).exclude(key__startswith=VISITOR_PREFIX)
+    # Someone who was added by name has an id that no radio need ever use.
+    rows = rows.exclude(Q(code=F("subject__name")) & Q(health=None))
+    if words := text_in(request, "search"):
+        named = Q(name__icontains=words) | Q(subject__name__icontains=words)
+        rows = rows.filter(named | Q(code__icontains=words) | Q(key=device_key(words)))
+    page = page_of(request, rows.select_related("subject", "health").order_by("-pk"))
+    held = {it.device_id: it for it in assignments.current(facility)}
+    context = {"page": page, "rows": [(device, held.get(device.pk)) for device in page], "words": words}
+    return render(request, "beacons/devices.html", context)
+
+
+@facility_page(Role.ADMIN)
+def add_device(request: HttpRequest, facility: Facility) -> HttpResponse:
+    form = DeviceForm(request, facility, {"subject": next(iter(ids_in(request, "subject")), None)})
+    if form.is_valid():
+        with form.showing_refusals() as values:
+            device = subjects.add_device(facility, **values)
+            audit.note(request, audit.Kind.CHANGE, f"Added the device {device}")
+            messages.success(request, f"{device} is added.")
+            return redirect("devices", facility.name)
+    return render(request, "beacons/device.html", {"form": form, "heard": strangers(facility)})
+
+
+@facility_page(Role.ADMIN)
+def device_page(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    device = get_object_or_404(facility.devices, pk=pk, fixed=False)
+    form = DeviceForm(
+        request, facility, {"code": device.code, "name": device.name, "subject": device.subject_id}
+    )
+    if form.is_valid():
+        with form.showing_refusals() as values:
+            subjects.save_device(device, values | {"keep_history": not values["move_history"]})
+            audit.note(
+                request, audit.Kind.CHANGE, f"Changed the device {device}: {', '.join(form.changed_data)}"
+            )
+            messages.success(request, "Saved.")
+            return redirect("devices", facility.name)
+    apps = [hardware for hardware in HARDWARE.values() if hardware.use == Use.PHONE]
+    context = {"form": form, "device": device, "apps": apps if device.tokens.exists() else []}
+    return render(request, "beacons/device.html", context)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def delete_device(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    device = get_object_or_404(facility.devices, pk=pk, fixed=False)
+    audit.note(request, audit.Kind.CHANGE, f"Removed the device {device}")
+    subjects.remove_device(device)
+    return redirect("devices", facility.name)
+
+
+@facility_page(Role.ADMIN)
+def just_heard(request: HttpRequest, facility: Facility) -> HttpResponse:
+    ticked, part = request.POST.getlist("code"), request.POST.get("part", "")
+    if request.method == "POST":
+        try:
+            if not ticked or part not in Part.values:
+                raise Refusal("Tick the ones that are yours, and say what they are.")
+            count = adopt(facility, ticked, part)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        else:
+            audit.note(request, audit.Kind.CHANGE, f"Adopted {count} radio{pluralize(count)} as {part}")
+            then = "Drag them into place on the plan." if part == Part.ANCHOR else ""
+            messages.success(request, f"Added {count}. {then}")
+            return redirect("just-heard", facility.name)
+    radios = sorted(
+        strangers(facility), key=lambda radio: (radio.kind != "Gateway", radio.kind in ("", "Wi-Fi"))
+    )
+    context = {"radios": radios, "parts": Part.choices, "ticked": ticked, "part": part}
+    return render(request, "beacons/heard.html", context)

@@ -1,0 +1,61 @@
+"""What the forms about subjects and devices share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from beacons.models.radios import Subject
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+
+PAGE_SIZE = 100
+
+
+class FacilityForm(forms.Form):
+    """Bound if the request is a POST. `limit` narrows its choices to the facility's own."""
+
+    def __init__(
+        self, request: HttpRequest, facility: Facility, initial: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(request.POST if request.method == "POST" else None, initial=initial)
+        self.limit(facility)
+
+    def limit(self, facility: Facility) -> None:
+        pass
+
+    def choose_from(self, name: str, rows: QuerySet[Any]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ModelChoiceField)
+        field.queryset = rows
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[dict[str, Any]]:
+        try:
+            yield self.cleaned_data
+        except Refusal as refusal:
+            self.add_error(None, str(refusal))
+
+
+def carriers(facility: Facility) -> QuerySet[Subject]:
+    """Those who can be given a device. Visitors are too many to list, and bring their own."""
+    named = facility.subjects.filter(retired_at=None).exclude(kind=Subject.Kind.VISITOR, name="")
+    return named.order_by("name", "code")
+
+
+def page_of(request: HttpRequest, rows: Any) -> Page[Any]:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def ids_in(request: HttpRequest, name: str) -> list[int]:
+    given = request.POST if request.method == "POST" else request.GET
+    return [int(text) for text in given.getlist(name) if text.isdecimal() and len(text) < 19]
+
+
+def text_in(request: HttpRequest, name: str) -> str:
+    given = request.POST if request.method == "POST" else request.GET
+    return given.get(name, "").replace("\0", "").strip()

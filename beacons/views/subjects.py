@@ -1,0 +1,148 @@
+"""The list of subjects, and the pages that add and change one."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Max, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from beacons import assignments, subjects
+from beacons.models.radios import Subject
+from beacons.views.forms import FacilityForm, ids_in, page_of, text_in
+from facilities import audit
+from facilities.models.facility import Facility
+from facilities.models.plans import Floor
+from facilities.pages import facility_page
+from facilities.roles import Role
+from facilities.shapes import FARTHEST_M
+
+_GROUP = forms.TextInput({"list": "groups", "autocomplete": "off"})
+
+
+class NewSubjectsForm(FacilityForm):
+    text = forms.CharField(
+        label="Names, one a line",
+        strip=False,
+        widget=forms.Textarea({"rows": 6, "autofocus": True}),
+        help_text="To give each a tag, paste two columns from a spreadsheet: name, and tag id.",
+    )
+    kind = forms.ChoiceField(choices=Subject.Kind.choices)
+    group = forms.CharField(max_length=100, required=False, widget=_GROUP, help_text="Such as “Night team”.")
+
+
+class SubjectForm(FacilityForm):
+    name = forms.CharField(max_length=200, required=False)
+    kind = forms.ChoiceField(choices=Subject.Kind.choices)
+    group = forms.CharField(max_length=100, required=False, widget=_GROUP)
+    floor = forms.ModelChoiceField(Floor.objects.none(), required=False, empty_label="Not placed")
+    x_m = forms.FloatField(
+        label="Metres from the left", min_value=-FARTHEST_M, max_value=FARTHEST_M, required=False
+    )
+    y_m = forms.FloatField(
+        label="Metres from the bottom", min_value=-FARTHEST_M, max_value=FARTHEST_M, required=False
+    )
+
+    def limit(self, facility: Facility) -> None:
+        self.choose_from("floor", facility.floors.all())
+        if self.initial["kind"] != Subject.Kind.REFERENCE:
+            for name in ("floor", "x_m", "y_m"):
+                del self.fields[name]
+
+
+def _selected(request: HttpRequest, facility: Facility, kind: str) -> QuerySet[Subject]:
+    rows = facility.subjects.filter(retired_at__isnull=kind != "retired")
+    if words := text_in(request, "search"):
+        rows = subjects.search(rows, words)
+    elif not kind:
+        rows = rows.exclude(kind=Subject.Kind.VISITOR, name="")
+    if kind in Subject.Kind.values:
+        rows = rows.filter(kind=kind)
+    if group := text_in(request, "group"):
+        rows = rows.filter(group=group)
+    return (
+        rows.order_by("-pk")
+        if kind == Subject.Kind.VISITOR
+        else rows.order_by("kind", "group", "name", "code")
+    )
+
+
+def _rows(facility: Facility, shown: list[Subject]) -> list[dict[str, Any]]:
+    held = {it.subject_id: it.device for it in assignments.current(facility).filter(subject__in=shown)}
+    own = facility.devices.filter(subject__in=shown).order_by().values("subject")
+    heard = dict(own.annotate(last=Max("health__heard_ms")).values_list("subject", "last"))
+    return [{"subject": it, "holds": held.get(it.pk), "heard_ms": heard.get(it.pk)} for it in shown]
+
+
+@facility_page(Role.MANAGER)
+def subject_list(request: HttpRequest, facility: Facility) -> HttpResponse:
+    kind = text_in(request, "kind")
+    page = page_of(request, _selected(request, facility, kind))
+    context = {
+        "page": page,
+        "rows": _rows(facility, list(page)),
+        "kinds": [*Subject.Kind.choices, ("retired", "Retired")],
+        "groups": subjects.groups(facility),
+        "filtered": any(text_in(request, name) for name in ("kind", "group", "search")),
+        "has_visitors": facility.subjects.filter(kind=Subject.Kind.VISITOR).exists(),
+    }
+    return render(request, "beacons/subjects.html", context)
+
+
+@facility_page(Role.ADMIN)
+def add_subjects(request: HttpRequest, facility: Facility) -> HttpResponse:
+    form = NewSubjectsForm(request, facility, {"kind": subjects.named_kind(facility)})
+    if form.is_valid():
+        with form.showing_refusals() as values:
+            added = subjects.add_listed(facility, **values)
+            audit.note(request, audit.Kind.CHANGE, f"Added {len(added)} subject{pluralize(added)}")
+            if len(added) == 1:
+                return redirect("subject", facility.name, added[0].pk)
+            messages.success(request, f"{len(added)} subjects are added.")
+            return redirect("subjects", facility.name)
+    return render(request, "beacons/subjects_new.html", {"form": form, "groups": subjects.groups(facility)})
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def regroup(request: HttpRequest, facility: Facility) -> HttpResponse:
+    group = text_in(request, "group")[:100]
+    count = subjects.set_group(facility.subjects.filter(pk__in=ids_in(request, "subject")), group)
+    outcome = f"{count} subject{pluralize(count)} to {f'the group {group}' if group else 'no group'}"
+    audit.note(request, audit.Kind.CHANGE, f"Moved {outcome}")
+    messages.success(request, f"Moved {outcome}.")
+    return redirect("subjects", facility.name)
+
+
+@facility_page(Role.ADMIN)
+def subject_page(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    subject = get_object_or_404(facility.subjects, pk=pk)
+    form = SubjectForm(request, facility, {name: getattr(subject, name) for name in SubjectForm.base_fields})
+    if form.is_valid():
+        with form.showing_refusals() as values:
+            subjects.save_subject(facility.subjects.get(pk=pk), values)
+            audit.note(
+                request, audit.Kind.CHANGE, f"Changed the subject {subject}: {', '.join(form.changed_data)}"
+            )
+            messages.success(request, "Saved.")
+            return redirect("subject", facility.name, pk)
+    context = {
+        "subject": subject,
+        "form": form,
+        "groups": subjects.groups(facility),
+        "devices": subject.devices.select_related("health"),
+        "assignments": assignments.of_carried_devices(facility).filter(subject=subject)[:10],
+    }
+    return render(request, "beacons/subject.html", context)
+
+
+@facility_page(Role.ADMIN)
+@require_POST
+def retire_or_restore(request: HttpRequest, facility: Facility, pk: int) -> HttpResponse:
+    subject, restoring = get_object_or_404(facility.subjects, pk=pk), "restore" in request.POST
+    (subjects.restore if restoring else subjects.retire)(subject)
+    audit.note(request, audit.Kind.CHANGE, f"{'Brought back' if restoring else 'Retired'} {subject}")
+    return redirect("subject", facility.name, pk)

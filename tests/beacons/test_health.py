@@ -1,0 +1,198 @@
+"""Time is moved by hand, and what the watch has counted is written down after every step."""
+
+import pytest
+
+from beacons import store
+from beacons.clock import HOUR_MS, from_ms, now_ms
+from beacons.decoders.message import Battery, Message, Transmitter
+from beacons.delivery import Arrival, Delivery
+from beacons.directory import Directory
+from beacons.health import ledger, outages, report
+from beacons.health.clocks import Clocks
+from beacons.health.watch import Watch
+from beacons.heard import Heard
+from beacons.models.health import Broker
+from beacons.nearby import strangers
+from beacons.pipeline import Admission, admit
+from tests.support.sites import NOON_MS, WEST, standing
+
+STAFF = ("one", "two", "three")
+
+
+class Day:
+    def __init__(self, facility, time_machine, watch):
+        self.facility, self.time_machine, self.watch = facility, time_machine, watch
+        time_machine.move_to(from_ms(NOON_MS), tick=False)
+
+    def wait(self, seconds, server_runs=True):
+        for _ in range(seconds // 30):
+            self.time_machine.shift(30)
+            if server_runs:
+                outages.check(self.facility)
+        self.time_machine.shift(seconds % 30)
+
+    def push(self, rows):
+        self._take(Directory(self.facility), Heard.of_rows(rows))
+
+    def hear(self, *names, ahead_ms=0):
+        self.push([row for name in names for row in standing(name, WEST, now_ms() + ahead_ms, 1)])
+
+    def gateway(self, *transmitters, name="b1", ahead_ms=0):
+        message = Message(carried=False, receivers={name}, sent_ms=now_ms() + ahead_ms)
+        for transmitter in transmitters:
+            message.add(name, transmitter, -60, message.sent_ms)
+        directory = Directory(self.facility)
+        self._take(
+            directory,
+            Delivery([Arrival(message, now_ms())], Admission()).heard(directory),
+            new_subjects=False,
+        )
+
+    def _take(self, directory, heard, **rules):
+        admitted = admit(directory, heard, Admission(**rules))
+        store.add(self.facility, admitted.readings)
+        if admitted.dropped:
+            self.watch.note_dropped(directory, heard, Admission(), admitted, raw=not rules)
+        self.watch.note_stored(self.facility, Admission(), admitted)
+        self.watch.write_now()
+
+    def gaps_s(self):
+        found = outages.gaps(self.facility, 0, now_ms() + HOUR_MS)
+        return [((start - NOON_MS) // 1000, (end - NOON_MS) // 1000) for start, end in found]
+
+    def checkup(self, name, faults=None):
+        return next(it for it in report.checkups(self.facility, faults or {}) if it.name == name)
+
+    def says(self, name, faults=None):
+        return [finding.title for finding in self.checkup(name, faults).findings]
+
+
+@pytest.fixture
+def day(facility, time_machine, monkeypatch):
+    watch = Watch()
+    monkeypatch.setattr(watch, "_thread", "not needed")
+    monkeypatch.setattr("beacons.delivery.watch", watch)
+    monkeypatch.setattr("beacons.delivery._clocks", Clocks())
+    return Day(facility, time_machine, watch)
+
+
+def test_people_leaving_one_by_one_make_a_quiet_night_and_no_fault(day):
+    for count in (3, 2, 1):
+        day.hear(*STAFF[:count])
+        day.wait(30)
+    day.wait(900)
+    assert day.gaps_s() == []
+    assert {it.level for it in report.checkups(day.facility, {})} == {"quiet"}
+    day.hear(*STAFF)
+    assert day.gaps_s() == []
+
+
+def test_a_router_restart_is_a_gap_until_every_phone_has_sent_what_it_kept(day):
+    day.hear(*STAFF)
+    day.wait(180)
+    assert outages.ongoing(day.facility).cause == "network"
+    day.wait(120)
+    day.hear(*STAFF)
+    day.wait(60)
+    for name in STAFF:
+        assert day.gaps_s() == [(0, 300)]
+        day.push(standing(name, WEST, NOON_MS, 300))
+    assert day.gaps_s() == []
+
+
+def test_gateways_that_fall_silent_in_an_empty_building_are_an_outage(day):
+    day.gateway()
+    day.wait(330)
+    assert (outages.ongoing(day.facility).cause, day.says("b1")) == ("gateways", ["Not reporting"])
+    assert report.dead_anchors(day.facility, {}) == {}
+    day.gateway(name="b2")
+    assert day.gaps_s() == [(0, 330)]
+    assert list(report.dead_anchors(day.facility, {}).values()) == [NOON_MS]
+
+
+@pytest.mark.parametrize("push_comes_first", [True, False])
+def test_the_time_in_which_the_server_was_down_is_one_gap(day, push_comes_first):
+    day.hear("one")
+    day.wait(30)
+    day.wait(600, server_runs=False)
+    if push_comes_first:
+        day.hear("one")
+    outages.check(day.facility)
+    day.wait(30)
+    day.hear("one")
+    assert (day.facility.outages.get().cause, day.gaps_s()) == ("server", [(30, 630)])
+
+
+def test_a_facility_that_only_gets_files_has_no_outages(day):
+    day.wait(30)
+    day.wait(600, server_runs=False)
+    day.wait(30)
+    assert day.gaps_s() == []
+
+
+def test_a_lost_broker_is_an_outage_that_can_be_dismissed(day):
+    Broker.objects.create(facility=day.facility, host="127.0.0.1", topics=[], message_at=from_ms(NOON_MS))
+    day.hear("one")
+    day.wait(150)
+    assert outages.ongoing(day.facility).cause == "broker"
+    outages.dismiss(outages.ongoing(day.facility))
+    day.wait(150)
+    assert day.gaps_s() == []
+
+
+def test_rate_and_battery_are_shown_and_a_low_one_is_pointed_out(day):
+    Directory(day.facility).enrol(["tag"], "asset")
+    for _ in range(30):
+        day.gateway(Transmitter("tag", battery=Battery(percent=9)))
+        day.wait(2)
+    checkup = day.checkup("tag")
+    assert checkup.per_minute == pytest.approx(30, rel=0.1)
+    assert (checkup.battery_percent, day.says("tag"), day.says("b1")) == (9, ["Battery low"], ["Being heard"])
+
+
+def test_a_beacon_is_suspected_only_once_the_others_are_heard_without_it(day):
+    day.hear("one")
+    day.wait(3 * 86_400, server_runs=False)
+    assert day.says("b1") == ["Quiet"]
+    day.push([row for row in standing("one", WEST, now_ms(), 1) if row[2] != "b1"])
+    assert day.says("b1") == ["Possibly dead"]
+    assert day.says("b2", {day.facility.anchors.get(code="b2").pk: "moved"}) == ["Probably moved"]
+
+
+def test_a_slow_gateway_clock_is_corrected_once_it_proves_steady_and_until_it_is_set(day):
+    Directory(day.facility).enrol(["tag"], "asset")
+    for _ in range(5):
+        day.wait(10)
+        day.gateway(Transmitter("tag"), ahead_ms=-HOUR_MS)
+    assert (store.read(day.facility)["time_ms"][-1], day.says("b1")) == (now_ms(), ["Clock 1 h behind"])
+    day.wait(10)
+    day.gateway(Transmitter("tag"))
+    assert (store.read(day.facility)["time_ms"][-1], day.says("b1")) == (now_ms(), ["Being heard"])
+
+
+def test_a_backlog_keeps_its_own_times(day):
+    Directory(day.facility).enrol(["tag"], "asset")
+    for behind_minutes in (60, 50, 40, 30, 20):
+        day.wait(10)
+        day.gateway(Transmitter("tag"), ahead_ms=-behind_minutes * 60_000)
+    assert store.read(day.facility)["time_ms"].max() == now_ms() - 20 * 60_000
+    assert day.says("b1") == ["Being heard"]
+
+
+def test_a_program_with_a_wrong_clock_is_pointed_out_and_its_future_is_dropped(day):
+    day.hear("fast")
+    for _ in range(8):
+        day.wait(10)
+        day.hear("fast", ahead_ms=600_000)
+        day.hear("slow", ahead_ms=-600_000)
+    assert day.says("fast") + day.says("slow") == ["Clock 10 min ahead", "Clock 10 min behind"]
+    assert store.read(day.facility)["time_ms"].max() == NOON_MS
+    assert [(it.reason, it.last_day) for it in report.drops(day.facility)] == [("future_time", 32)]
+
+
+def test_unknown_radios_are_forgotten_after_ten_minutes(day):
+    day.push([(now_ms(), "one", "new beacon", -50)])
+    assert [radio.code for radio in strangers(day.facility)] == ["new beacon"]
+    day.wait(601, server_runs=False)
+    ledger.forget(day.facility)
+    assert not day.facility.strangers.exists()
