@@ -20,6 +20,6 @@ def link_to_show(request: HttpRequest | Request, path: str) -> str:
 
 
 def send(to: str, subject: str, template: str, path: str, **context: Any) -> None:
-    """The template gets `path` as `link`, or "" if the server has no configured address. May raise OSError."""
+    """The template gets `path` as `link`, or "" if no address is configured. Failures are `OSError`s."""
     link = f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else ""
     send_mail(" ".join(subject.split()), render_to_string(template, context | {"link": link}), None, [to])

@@ -58,7 +58,8 @@ def leaving(memory: Memory, scene: Scene) -> Iterator[Finding]:
 def staying(memory: Memory, scene: Scene) -> Iterator[Finding]:
     hearing, unheard = scene.hearing, set(memory.silent)
     _follow(memory, scene, each_area=True)
-    silent_s = dict(scene.positions[["subject", "silent_s"]].tolist())
+    silences = scene.positions[["subject", "silent_s"]].tolist()
+    heard_s = {who: hearing.time_s - silent_s for who, silent_s in silences}
     for who, (place, since_s) in memory.stays.items():
         if since_s > hearing.time_s - scene.limit_s and who not in unheard:
             continue
@@ -67,9 +68,8 @@ def staying(memory: Memory, scene: Scene) -> Iterator[Finding]:
             yield finding
         elif who in unheard or since_s < hearing.outage_ended_s:  # nobody knows where they were meanwhile
             memory.stays[who] = (place, hearing.time_s if who in unheard else hearing.outage_ended_s)
-        elif who in silent_s and who not in memory.moves:
-            if hearing.time_s - silent_s[who] - since_s >= scene.limit_s:
-                yield finding
+        elif who not in memory.moves and heard_s.get(who, 0) - since_s >= scene.limit_s:
+            yield finding
 
 
 def crowding(memory: Memory, scene: Scene) -> Iterator[Finding]:
@@ -78,7 +78,7 @@ def crowding(memory: Memory, scene: Scene) -> Iterator[Finding]:
     counted = scene.positions["subject"][heard].tolist()
     counts = Counter(memory.stays[who][0] for who in counted if who in memory.stays)
     over = {place for place, count in counts.items() if count > scene.most}
-    crowded, calm = {place: now_s for place in over} | memory.crowded, memory.calm
+    crowded, calm = dict.fromkeys(over, now_s) | memory.crowded, memory.calm
     memory.crowded, memory.calm = {}, {}
     for place, since_s in crowded.items():
         words = "{detail} are in {where}."
@@ -99,7 +99,7 @@ def missing(memory: Memory, scene: Scene) -> Iterator[Finding]:
     absent = scene.expected - set(scene.positions["subject"].tolist())
     memory.silent = {who: memory.silent.get(who, hearing.time_s - TRACK_ENDS_AFTER_S) for who in absent}
     for who, heard_s in memory.silent.items():
-        finding = Finding("{who} has not been heard since {since}, or earlier.", heard_s, who)
+        finding = Finding("{who} has not been heard since {since}.", heard_s, who)
         overdue = hearing.time_s - max(heard_s, hearing.outage_ended_s) >= scene.limit_s
         if finding.event in memory.holding or (overdue and not hearing.outage):
             yield finding

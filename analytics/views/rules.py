@@ -19,9 +19,9 @@ from analytics.models.rules import Rule, Webhook
 from beacons.models.radios import Subject
 from facilities import audit
 from facilities.models.facility import Facility
-from facilities.models.plans import Area
 from facilities.pages import facility_page
 from facilities.roles import Role, roles_from
+from facilities.views.choosing import offer_areas
 
 
 class RuleForm(forms.ModelForm):
@@ -57,10 +57,7 @@ class RuleForm(forms.ModelForm):
         facility = rule.facility
         fields: dict[str, Any] = self.fields
         subjects = facility.subjects.current().exclude(kind=Subject.Kind.VISITOR)
-        areas = Area.objects.current().filter(floor__facility=facility).exclude(kind=Area.Kind.OBSTACLE)
-        fields["areas"].queryset = areas.select_related("floor").order_by("floor", "name")
-        if facility.floors.count() > 1:
-            fields["areas"].label_from_instance = lambda area: f"{area} ({area.floor})"
+        offer_areas(fields["areas"], facility)
         fields["subjects"].queryset = subjects.order_by("name", "code")
         groups = {"", rule.group, *subjects.values_list("group", flat=True)}
         fields["group"].choices = [(group, group or "Any") for group in sorted(groups)]

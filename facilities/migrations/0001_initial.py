@@ -33,6 +33,20 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Retention',
+            fields=[
+                ('facility', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='facilities.facility')),
+                ('readings_days', models.PositiveIntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(10000)])),
+                ('positions_days', models.PositiveIntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(10000)])),
+                ('aggregates_days', models.PositiveIntegerField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(10000)])),
+                ('trusted_s', models.BigIntegerField(default=0)),
+                ('seen_s', models.BigIntegerField(default=0)),
+                ('applied_on', models.DateField(null=True)),
+                ('readings_from', models.DateField(null=True)),
+                ('positions_from', models.DateField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Floor',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -121,6 +135,54 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='OffDuty',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('group', models.CharField(blank=True, max_length=100)),
+                ('weekdays', models.JSONField()),
+                ('start', models.TimeField()),
+                ('end', models.TimeField()),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='off_duty_hours', to='facilities.facility')),
+            ],
+            options={
+                'ordering': ['group', 'start', 'id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='PrivateArea',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('area', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='facilities.area')),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='private_areas', to='facilities.facility')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ErasedId',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
+                ('erased_at', models.DateTimeField()),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='erased_ids', to='facilities.facility')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('facility', 'digest'), name='erased_ids_differ')],
+            },
+        ),
+        migrations.CreateModel(
+            name='BlankSpan',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('subject', models.BigIntegerField(null=True)),
+                ('device', models.BigIntegerField(null=True)),
+                ('start_ms', models.BigIntegerField()),
+                ('end_ms', models.BigIntegerField()),
+                ('facility', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blank_spans', to='facilities.facility')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['facility', 'end_ms'], name='facilities__facilit_c2fbee_idx')],
             },
         ),
         migrations.CreateModel(

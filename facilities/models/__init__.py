@@ -1,1 +1,1 @@
-from facilities.models import audit, facility, frames, members, plans  # noqa: F401
+from facilities.models import audit, facility, frames, members, plans, privacy  # noqa: F401

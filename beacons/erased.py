@@ -1,0 +1,28 @@
+"""Remembers erased people's ids without keeping them, so that late data does not bring anyone back."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.utils.crypto import salted_hmac
+
+from facilities.models.facility import Facility
+from facilities.models.privacy import ErasedId
+
+
+def _digest(facility: Facility, key: str) -> str:
+    return salted_hmac(f"erased from {facility.pk}", key, algorithm="sha256").hexdigest()
+
+
+def remember(facility: Facility, keys: Iterable[str], erased_at: datetime) -> None:
+    rows = [
+        ErasedId(facility=facility, digest=_digest(facility, key), erased_at=erased_at) for key in set(keys)
+    ]
+    ErasedId.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["facility", "digest"], update_fields=["erased_at"]
+    )
+
+
+def erased_at(facility: Facility, keys: Iterable[str]) -> dict[str, datetime]:
+    """Those of the devices' keys that were erased, and when."""
+    erased = dict(facility.erased_ids.values_list("digest", "erased_at"))
+    return {key: when for key in (keys if erased else ()) if (when := erased.get(_digest(facility, key)))}

@@ -1,0 +1,32 @@
+"""The readings that surveys rest on, which neither retention nor private areas may delete."""
+
+import numpy as np
+from django.db.models import Q
+from numpy.typing import NDArray
+
+from beacons import attribution
+from beacons.clock import from_ms, to_ms
+from beacons.due import Span, coalesce
+from beacons.packing import Table
+from facilities.models.facility import Facility
+from localization.evidence import within
+
+_MARGIN_MS = 60_000  # training reads this far around each label
+
+
+def surveyed(facility: Facility, start_ms: int, end_ms: int) -> list[Span]:
+    """A corrected visit makes a label too, but that is a record of someone's work, and no survey."""
+    first, last = from_ms(start_ms - _MARGIN_MS), from_ms(end_ms + _MARGIN_MS)
+    labels = facility.labels.filter(Q(start__gte=first) | Q(end__gte=first), start__lte=last, correction=None)
+    return coalesce(
+        (subject, to_ms(start) - _MARGIN_MS, to_ms(end or start) + _MARGIN_MS)
+        for subject, start, end in labels.values_list("subject", "start", "end")
+    )
+
+
+def during(facility: Facility, readings: Table, spans: list[Span]) -> NDArray[np.bool_]:
+    """Which stored readings are those of a span's subject, within that span."""
+    if not spans:
+        return np.zeros(len(readings), bool)
+    carriers = attribution.owners(facility, readings["moving"], readings["time_ms"], "subject")
+    return within(spans, carriers, readings["time_ms"])
