@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from beacons.models.tokens import Token
 from beacons.tokens import issue_token
 from facilities import audit
 from facilities.access import facility_named
@@ -10,7 +9,7 @@ from facilities.access import facility_named
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the facility")
-    parser.add_argument("--role", choices=Token.Role.values, default=Token.Role.INGEST.value)
+    parser.add_argument("--role", choices=["ingest", "app", "admin"], default="ingest")
 
 
 def run(args: Namespace) -> None:

@@ -1,6 +1,9 @@
 """Run background jobs: training, review, uploads."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
+
+from celery.exceptions import SecurityWarning
 
 from floortrace.celery import app
 from floortrace.processes import present_as
@@ -11,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    warnings.simplefilter("ignore", SecurityWarning)  # about pickles run as root; this app takes only JSON
     with present_as("worker"):
         # Threads are enough, as each job gets a process of its own.
         worker = app.Worker(
