@@ -3,6 +3,7 @@
 import gzip
 import io
 import lzma
+import math
 import re
 import zipfile
 import zlib
@@ -27,11 +28,12 @@ from facilities.errors import Refusal
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".log", ".gz", ".zip", ".json", ".jsonl", ".ndjson"} | {
     ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 }  # fmt: skip
-# What spreadsheets save in. Offered every encoding, the detector takes "März" for Turkish or Urdu.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
+_OTHER_SCRIPTS = ["cp932", "gb18030", "cp1251"]  # what Excel saves Japanese, Chinese and Cyrillic in
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\x81-\x83\x86-\x89\x8b\x8d-\x90\x98\x9b\x9d]")
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
 _MAX_NESTING = 3
+_STRAY_NULS = 3  # more than these at the start mean UTF-16, or no text at all
 
 
 def open_tables(source: Path | bytes, fields: Fields, name: str = "") -> Iterator[Table]:
@@ -181,13 +183,27 @@ def _may_be_table(member: str) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES and not hidden
 
 
+def _encoding(head: bytes) -> str | None:
+    """A table has too few words for the detector alone, so the candidates go to it in order of likelihood."""
+    if head[:200].count(0) > _STRAY_NULS:
+        rounds = [["utf_16", "utf_16_le", "utf_16_be", "utf_32"]]
+    else:
+        head = b"\n".join(line for line in head.splitlines() if not line.isascii())
+        rounds = [["utf_8"], _OTHER_SCRIPTS if _NOT_WESTERN.search(head) else [], ["cp1252"]]
+    for candidates in filter(None, rounds):
+        if best := charset_normalizer.from_bytes(head, cp_isolation=candidates, threshold=math.inf).best():
+            return best.encoding.replace("utf_8", "utf_8_sig")
+    return None
+
+
 def _text_grid(file: _File, head: bytes) -> Grid:
-    if len(head) == limits.MB and b"\0" not in head:
-        head = head[: head.rfind(b"\n") + 1] or head
-    match = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None or "\0" in str(match)[:200] or head.startswith(b"%PDF"):
+    if len(head) == limits.MB and head[:200].count(0) <= _STRAY_NULS:
+        head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head  # not within a character
+    encoding = _encoding(head)
+    start = head[:4096].decode(encoding or "ascii", errors="replace")
+    if encoding is None or start[:200].count("\0") > _STRAY_NULS or start.startswith("%PDF"):
         raise Refusal(f"{file.name} is not a table. Use CSV, TSV, Excel or JSON Lines.")
-    open_text = partial(file.open_text, "utf_8_sig" if match.encoding == "utf_8" else match.encoding)
-    if opening := re.match(r"\ufeff?\s*(?:```\w*\s+)?(\[\s*)?\{\s*\"", str(match)):
+    open_text = partial(file.open_text, encoding)
+    if opening := re.match(r"\s*(?:(?:```|//|#).*\s+)*+(\[\s*)?\{\s*\"", start):
         return json_grid(file.name, open_text, is_array=bool(opening[1]))
     return delimited_grid(file.name, open_text)

@@ -46,7 +46,7 @@ def json_grid(name: str, open_text: OpenText, is_array: bool) -> Grid:
 def _line_records(name: str, open_text: OpenText) -> Iterator[Record]:
     with open_text() as text:
         for number, line in enumerate(lines_of(name, text), 1):
-            if line.strip() and not line.startswith("```"):
+            if line.strip() and not line.startswith(("```", "//", "#")):
                 try:
                     yield number, _cells(_DECODER.decode(line.rstrip(", \n")))
                 except (ValueError, RecursionError):

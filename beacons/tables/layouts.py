@@ -33,8 +33,8 @@ _SUBJECTS = _names(
     "device_name participant"
 )
 _TIMES = _names(
-    "timestamp datetime ts time_ms timestamp_ms epoch epoch_ms unix_time time_utc timestamp_utc utc local_time "
-    "recorded_at seen_at last_seen created_at t zeit uhrzeit heure hora 時刻 日時"
+    "timestamp datetime ts time_ms timestamp_ms epoch epoch_ms unix_time time_utc timestamp_utc utc "
+    "local_time recorded_at seen_at last_seen created_at t zeit uhrzeit heure hora 時刻 日時"
 )
 _DATE: Fields = {"date": _names("day datum fecha 日付")}
 _PLACE: Fields = {

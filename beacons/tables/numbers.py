@@ -5,6 +5,7 @@ import polars as pl
 from facilities.errors import Refusal
 
 _NO_VALUE = r"(?i)^(?:nan|nat|null|none|n/a|-?inf(?:inity)?|\\N|#[A-Z/0]+[!?]|#N/A|[-–—])$"
+_RESPELT = r"^(?:-?\d+[.,]0+|\d(?:[.,]\d+)?[eE]\+\d+|\d\.\d+[eE]\d|[０-９]+)$"
 _ENDS_IN_DECIMALS = r"{mark}(?:\d\d?|\d{{4,}})$|^-?(?:0|\d{{4,}}){mark}\d+$|{other}.*{mark}|{other}.*{other}"
 
 
@@ -36,13 +37,22 @@ def read_amounts(column: pl.Series, decimal_comma: bool | None = None) -> pl.Ser
 def read_ids(column: pl.Series) -> pl.Series:
     """Ids and names, undoing what a spreadsheet does to them: 41.0 is 41, and #N/A is none."""
     names = column.unique().drop_nulls()
-    odd = names.filter(
-        names.str.contains(rf"{_NO_VALUE}|^\d+[.,]0+$|^\d(?:[.,]\d+)?[eE]\+\d+$|^\d\.\d+[eE]\d$")
+    tidy = names.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    tidy = tidy.zip_with(~names.str.contains(_RESPELT), _whole_numbers(names)).set(
+        names.str.contains(_NO_VALUE), None
     )
-    if odd.is_empty():
-        return column
-    whole = [f"{n:.0f}" if n is not None and n.is_integer() else None for n in read_numbers(odd)]
-    return column.replace(odd, pl.Series(whole, dtype=pl.String))
+    changed = names.ne_missing(tidy)
+    return column.replace(names.filter(changed), tidy.filter(changed)) if changed.any() else column
+
+
+def read_exact_ids(column: pl.Series) -> pl.Series:
+    """Ids as they are, unless the whole column has been saved as decimals."""
+    return read_ids(column) if column.unique().str.contains(_RESPELT).all() else column
+
+
+def _whole_numbers(names: pl.Series) -> pl.Series:
+    numbers = read_numbers(names.set(~names.str.contains(_RESPELT), None))
+    return numbers.set((numbers % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False).cast(pl.String)
 
 
 def _signed(column: pl.Series) -> pl.Series:

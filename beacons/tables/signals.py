@@ -10,7 +10,7 @@ ROW = "row"  # the place in the chunk of the row that a signal came from
 
 
 def shape_of(roles: Roles) -> str:
-    """ "long", "pairs" or "wide"; "" if the roles name no signals."""
+    """One of "long", "pairs" and "wide"; empty if the roles name no signals."""
     anchors, strengths = columns_for(roles, "anchor"), columns_for(roles, "rssi")
     if len(strengths) == 1 and (
         len(anchors) == 1 or not {"uuid", "major", "minor"}.isdisjoint(roles.values())

@@ -13,7 +13,7 @@ from beacons.heard import Heard, Ids
 from beacons.models.uploads import Source
 from beacons.pipeline import EXPLANATIONS, Admission, Drop, admit
 from beacons.tables.grid import LINE
-from beacons.tables.numbers import read_numbers
+from beacons.tables.numbers import read_exact_ids, read_numbers
 from beacons.tables.table import Table
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
@@ -74,7 +74,7 @@ def _create_records(records: Records) -> None:
 
 
 def _ids(column: pl.Series) -> Ids:
-    ids = Ids.of_series(column)
+    ids = Ids.of_series(read_exact_ids(column))
     return Ids([unguarded(name) for name in ids.names], ids.index)
 
 

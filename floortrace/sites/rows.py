@@ -11,7 +11,7 @@ from django.db.models import Model
 from beacons.clock import from_ms
 from beacons.tables.files import open_table
 from beacons.tables.grid import LINE
-from beacons.tables.numbers import read_numbers
+from beacons.tables.numbers import read_exact_ids, read_numbers
 from beacons.tables.table import Table
 from beacons.tables.times import TimeFormat, UnclearDates, find_day_first
 from facilities.errors import Refusal
@@ -118,4 +118,6 @@ def _typed(table: Table, chunk: pl.DataFrame, times: TimeFormat) -> pl.DataFrame
             typed[column] = table.check(
                 chunk, column, ms.set((ms > _LATEST_MS).fill_null(False), None), expected
             )
+        elif column != LINE:
+            typed[column] = read_exact_ids(chunk[column])
     return chunk.with_columns(**typed)

@@ -42,8 +42,9 @@ class Place(NamedTuple):
 
 
 def _loose(name: str) -> str:
-    """ "Room 101" is 101."""
-    return plain(re.sub(r"(?i)^(?:room|rm|zimmer)\b", "", name))
+    """Whatever the case or spacing: "Room 101" is 101, but 1.01 is not."""
+    bare = re.sub(r"(?i)^(?:room|rm|zimmer)\b", "", name)
+    return "/".join(map(plain, re.split(r"(?<=\d)\W+(?=\d)", bare))) or name
 
 
 def _floor_number(name: str) -> str | None:
@@ -163,7 +164,7 @@ class PlacedLoader(Loader):
         return floor
 
     def _floor(self, name: str) -> Floor | None:
-        """ "1st", "1F" and "Level 1" are all floor 1. An only floor is meant, whatever it is called."""
+        """Floor 1 is also "1st", "1F" or "Level 1". An only floor is meant, whatever it is called."""
         number = _floor_number(name)
         same = [floor for floor in self._floors if floor.name.casefold() == name.casefold()]
         alike = [floor for floor in self._floors if number and _floor_number(floor.name) == number]

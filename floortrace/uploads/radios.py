@@ -83,19 +83,16 @@ class Subjects:
             device_key(code): code for code, _ in rows
         }
 
-    def resolve(self, names: Iterable[str], enrol: bool = True) -> dict[str, str]:
-        """ "" for a name that is no id."""
+    def resolve(self, names: Iterable[str]) -> dict[str, str]:
+        """A name that is no id gives an empty one."""
         names = list(names)
         fresh = {name: unguarded(name) for name in names if name not in self._ids}
         plain = self._directory.find([device_key(code) for code in fresh.values()], fixed=False)
-        ids = {
-            name: code if known else self._stored_id(code)
-            for (name, code), known in zip(fresh.items(), plain, strict=True)
-        }
-        if enrol:
-            self._enrol([code for code in ids.values() if code])
-            self._ids |= ids
-        return {name: self._ids[name] if name in self._ids else ids[name] for name in names}
+        pairs = zip(fresh.items(), plain, strict=True)
+        ids = {name: code if known else self._stored_id(code) for (name, code), known in pairs}
+        self._enrol([code for code in ids.values() if code])
+        self._ids |= ids
+        return {name: self._ids[name] for name in names}
 
     def listed(self, code: str) -> str | None:
         """The code of the subject that has this code or name, whether or not it has a device."""

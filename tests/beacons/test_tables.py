@@ -56,7 +56,13 @@ def test_a_table_reads_the_same_however_it_was_saved(content):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("食堂とナースステーション", "cp932"), ("Столовая и кухня", "cp1251"), ("Señora’s €", "cp1252")],
+    [
+        ("食堂とナースステーション", "cp932"),
+        ("Столовая и кухня", "cp1251"),
+        ("Señora’s €", "cp1252"),
+        ("Zoë Tôtä-Voçmösö", "utf-8"),
+        ("饿具承藩", "utf-8"),
+    ],
 )
 def test_names_survive_a_spreadsheets_own_encoding(name, encoding):
     assert rows(f"area,x_m\n{name},1\n".encode(encoding)) == [(2, name, "1")]
