@@ -59,8 +59,10 @@ def fit_svr(pairs: Floats) -> Floats:
     every = slice(None, None, len(distinct) // MOST_SVR_PAIRS + 1)
     svr = SVR(gamma=1, C=spread_m / 1.349, epsilon=spread_m / 13.49)
     svr.fit(distinct[every, 1:], distinct[every, 0], sample_weight=counts[every])
-    # So narrow a kernel knows nothing between far-apart readings, or beyond them.
-    seen = np.unique(distinct[every, 1])
+    # So narrow a kernel knows nothing between far-apart readings, and follows each stray one at the ends.
+    seen = np.unique(
+        distinct[every, 1].clip(*np.quantile(pairs[:, 1].round(), [0.005, 0.995], method="nearest"))
+    )
     return np.interp(RSSI_GRID, seen, svr.predict(seen[:, None])).clip(min=NEAREST_M)
 
 

@@ -87,7 +87,7 @@ def comparison(request: HttpRequest, facility: Facility) -> HttpResponse:
 @facility_page(Role.ADMIN)
 def spri(request: HttpRequest, facility: Facility) -> HttpResponse:
     study = facility.evaluations.filter(kind=Kind.SPRI).first()
-    findings = study and Findings(study)
+    findings = study and Findings(study, catalogue.Recipe("forest", "none", study.report["settings"]).name)
     data: dict[str, Any] = {"slots": list(SLOTS), "study": None}
     if findings:
         f1 = {r["sampler"]: {a["area"]: a["f1"] for a in r["areas"]} for r in findings.report["results"]}

@@ -161,10 +161,18 @@ def test_advice_names_the_confused_rooms_and_the_one_to_survey():
     assert unseen.finding == "Never surveyed, so not tested: Room 5."
 
 
-@pytest.mark.parametrize(("p", "kept"), [(0.3, "tracker"), (0.01, "knn")])
-def test_the_tracker_is_replaced_only_when_it_is_clearly_beaten(p, kept):
+@pytest.mark.parametrize(
+    ("errors_m", "in_use", "kept"),
+    [
+        ([1.0, 1.1, 0.9], "", "knn"),
+        ([0.5, 1.9, 1.8], "", "knn"),
+        ([1.0, 2.2, 1.9], "", "tracker"),
+        ([1.0, 2.2, 1.9], "knn", "knn"),
+    ],
+)
+def test_the_tracker_is_replaced_only_when_it_is_clearly_beaten(errors_m, in_use, kept):
+    folds = {"knn": errors_m, "tracker": [2, 2, 2]}
     results = [
-        {"name": name, "method": name, "scores": {"mean_m": m}} for name, m in [("knn", 1), ("tracker", 2)]
+        {"name": name, "scores": {"mean_m": np.mean(m)}, "folds": {"mean_m": m}} for name, m in folds.items()
     ]
-    report = {"headline": "mean_m", "at_rest": False, "results": results}
-    assert winner(report | {"t_tests": [{"better": "knn", "worse": "tracker", "p": p}]})[0]["name"] == kept
+    assert winner({"headline": "mean_m", "at_rest": False, "results": results}, in_use)[0]["name"] == kept

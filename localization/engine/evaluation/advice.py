@@ -47,7 +47,7 @@ def how_tested(report: Result) -> str:
             "Somewhat optimistic: areas were surveyed only once, so it was tested on other stretches of the "
             "same survey. Survey again on another day for a truer figure."
         )
-    still = " They were surveyed standing still, so expect more error on the move." * report["at_rest"]
+    still = " They were surveyed standing still, so the error on the move may differ." * report["at_rest"]
     units = " and ".join(report["kept_whole"])
     return f"Tested on whole {units} that it had not seen, in {report['folds']} rounds.{still}"
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from localization.engine.catalogue import Recipe, lacks
 from localization.engine.contract import Model, Progress, no_progress
-from localization.engine.evaluation.ranking import SIGNIFICANT, Result, gain, merit, p_value
+from localization.engine.evaluation.metrics import paired_p_value
+from localization.engine.evaluation.ranking import SIGNIFICANT, Result, fold_merits, gain, merit
 from localization.engine.records import NONE, Label, Scan, TrainingData
 from localization.engine.registry import DEFAULT_METHOD, METHODS
 from localization.engine.samplers.slots import room_slots
 from localization.engine.truth import rows_at, truth_of
 
-WORTH_A_CHANGE = 0.01
+WORTH_A_CHANGE, FAR_AHEAD = 0.01, 0.05
 WORTH_A_CHANGE_AT_REST = 0.1  # a survey made standing still flatters methods that average for long
 
 
@@ -29,22 +30,29 @@ def contenders(data: TrainingData) -> list[Recipe]:
     return recipes
 
 
-def winner(report: Result) -> tuple[Result, str]:
+def winner(report: Result, in_use: str = "") -> tuple[Result, str]:
     """The result to keep, and why if it is not simply the first.
 
     Of twenty rivals one will lead by luck, and only the tracker copes with dead anchors and strange
-    phones, so it stands unless it is clearly beaten.
+    phones. So the better of the tracker and the recipe `in_use` stands unless it is clearly beaten.
     """
-    best, headline = report["results"][0], report["headline"]
-    tracker = next((each for each in report["results"] if each["method"] == DEFAULT_METHOD), best)
-    if best is tracker:
+    best = report["results"][0]
+    holder = next((each for each in report["results"] if each["name"] in (DEFAULT_METHOD, in_use)), best)
+    if best is holder or _clearly_beats(best, holder, report):
         return best, ""
-    chance = p_value(report, best, tracker)
-    lead = gain(merit(best, headline), merit(tracker, headline), headline)
-    wanted = WORTH_A_CHANGE_AT_REST if report["at_rest"] else WORTH_A_CHANGE
-    if lead < wanted or chance is None or chance >= SIGNIFICANT:
-        return tracker, f"The lead of {best['name']} is too small to rely on."
-    return best, ""
+    return holder, f"The lead of {best['name']} is too small to rely on."
+
+
+def _clearly_beats(first: Result, second: Result, report: Result) -> bool:
+    """By the paired t-test or, since that can prove little in two or three folds, by far and in every one."""
+    headline = report["headline"]
+    lead = gain(merit(first, headline), merit(second, headline), headline)
+    if lead < (WORTH_A_CHANGE_AT_REST if report["at_rest"] else WORTH_A_CHANGE):
+        return False
+    ours, theirs = fold_merits(first, headline), fold_merits(second, headline)
+    chance = paired_p_value(ours, theirs)
+    always = all(a > b for a, b in zip(ours, theirs, strict=False))
+    return (chance is not None and chance < SIGNIFICANT) or (always and lead >= FAR_AHEAD)
 
 
 @dataclass(frozen=True)

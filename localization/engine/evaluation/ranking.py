@@ -16,6 +16,13 @@ def merit(result: Result, headline: str) -> float:
     return (result["scores"].get("macro_f1", 0) + result["scores"].get("weighted_f1", 0)) / 2
 
 
+def fold_merits(result: Result, headline: str) -> list[float]:
+    folds = result["folds"]
+    if headline == "mean_m":
+        return [-error_m for error_m in folds.get("mean_m", [])]
+    return [sum(f1) / 2 for f1 in zip(folds.get("macro_f1", []), folds.get("weighted_f1", []), strict=True)]
+
+
 def gain(first: float, second: float, headline: str) -> float:
     """How much better the first merit is: as a share of the error for points, and in F1 for areas."""
     return (first - second) / max(-second, 0.1) if headline == "mean_m" else first - second

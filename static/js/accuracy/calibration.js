@@ -32,7 +32,7 @@ function drawErrors() {
     line: { color: MODELS[each.model][1], dash: SIGNALS[each.signal][1] },
   });
   const share = titled("Share of readings", { tickformat: ".0%" });
-  chart(byId("cdf"), results.map(cdf), { xaxis: titled("Error, m", { range: [0, report.means.at(-1)[0]] }), yaxis: share });
+  chart(byId("cdf"), results.map(cdf), { height: 340, xaxis: titled("Error, m", { range: [0, report.means.at(-1)[0]] }), yaxis: share });
   const bars = ({ model, histogram }) => ({ type: "bar", name: MODELS[model][0], x: histogram.from_m, y: histogram.share, marker: { color: MODELS[model][1] } });
   chart(byId("histogram"), results.filter(({ signal }) => signal === "single").map(bars), { xaxis: titled("Error from, m (the last bar holds all the rest)"), yaxis: share });
 }

@@ -4,17 +4,16 @@ import { PRIMARY } from "../colours.js";
 import { el } from "../dom.js";
 import { toast } from "../notices.js";
 
-// The form is laid out as the room sees them: the far side of the corridor above its own.
-const AS_SEEN = [0, 3, 5, 1, 2, 4];
 export const titled = (slot) => slot[0].toUpperCase() + slot.slice(1);
 
 export class SlotEditor {
   #picking = null;
 
   constructor(form, map, slotNames, rooms) {
-    Object.assign(this, { map, slotNames, rooms });
+    Object.assign(this, { map, rooms });
     this.fields = slotNames.map((name) => el("select", { class: "form-select form-select-sm", name, onfocus: ({ target }) => this.#pick(target) }));
-    form.querySelector("#slot-fields").append(...AS_SEEN.map((slot) => el("label", { class: "col small" }, titled(slotNames[slot]), this.fields[slot])));
+    const labelled = (field) => el("label", { class: "d-flex align-items-center small" }, el("span", { class: "w-50" }, titled(field.name)), field);
+    form.querySelector("#slot-fields").append(...this.fields.map(labelled));
     this.fromPlan = form.querySelector("#from-plan");
     this.fromPlan.addEventListener("click", () => this.#change(api.delete(`slots/${this.area}`)));
     form.addEventListener("change", () => map.redraw());
