@@ -117,7 +117,7 @@ def _view(report: Report) -> Any:
             asked = ReportQuerySerializer(data=request.query_params)
             asked.is_valid(raise_exception=True)
             query = asked.validated_data
-            found = answer(report, report.filters(self.facility, request.query_params))
+            found = answer(report, report.filters(self.facility, request.query_params, self.role))
             note_look(request, found, exported=bool(query.get("format")))
             if query.get("format"):
                 return exports.download(found, query["format"], query["table"])

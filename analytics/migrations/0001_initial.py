@@ -149,6 +149,7 @@ class Migration(migrations.Migration):
                 ('resident', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='absences', to='analytics.resident')),
             ],
             options={
+                'verbose_name': 'time away',
                 'ordering': ['start', 'id'],
             },
         ),
@@ -300,8 +301,9 @@ class Migration(migrations.Migration):
                 ('end', models.DateTimeField()),
                 ('was_start', models.DateTimeField(blank=True, null=True)),
                 ('was_end', models.DateTimeField(blank=True, null=True)),
-                ('activity', models.CharField(blank=True, max_length=100)),
+                ('activity', models.CharField(blank=True, max_length=100, verbose_name='Care activity')),
                 ('note', models.TextField(blank=True, max_length=2000)),
+                ('teaches', models.BooleanField(default=True, help_text='Turn this off if the badge was not with them.', verbose_name='Learn from it')),
                 ('author', models.CharField(blank=True, max_length=200)),
                 ('made_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('area', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='corrections', to='facilities.area')),

@@ -1,5 +1,8 @@
 """A care home's shifts, residents and rounds. Times of day are on the facility's clock."""
 
+from datetime import datetime
+
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -9,6 +12,13 @@ from facilities.models.plans import Area
 
 def _between(lowest: int, highest: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(lowest), MaxValueValidator(highest)]
+
+
+def check_span(start: datetime | None, end: datetime | None) -> None:
+    if any(it and not 1900 <= it.year <= 2200 for it in (start, end)):
+        raise ValidationError("Check the year.")
+    if start and end and end <= start:
+        raise ValidationError("It must end after it starts.")
 
 
 class CareSettings(models.Model):
@@ -64,6 +74,19 @@ class Residence(models.Model):
     class Meta:
         ordering = ["start", "id"]
 
+    def __str__(self) -> str:
+        return f"{self.resident} in {self.area}"
+
+    def clean(self) -> None:
+        check_span(self.start, self.end)
+        if self.start and self.resident_id:
+            others = Residence.objects.filter(resident=self.resident_id).exclude(pk=self.pk)
+            others = others.exclude(end__lte=self.start)
+            if other := (others.filter(start__lt=self.end) if self.end else others).first():
+                raise ValidationError(
+                    f"They were living in {other.area} then. Say first when they moved out."
+                )
+
 
 class Absence(models.Model):
     """A resident is away, so their room needs no rounds."""
@@ -76,6 +99,13 @@ class Absence(models.Model):
 
     class Meta:
         ordering = ["start", "id"]
+        verbose_name = "time away"
+
+    def __str__(self) -> str:
+        return str(self.resident)
+
+    def clean(self) -> None:
+        check_span(self.start, self.end)
 
 
 class Round(models.Model):
@@ -97,3 +127,11 @@ class Round(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        if (self.start is None) != (self.end is None):
+            raise ValidationError("Give both times, or neither.")
+        if self.first_day and self.last_day and self.last_day < self.first_day:
+            raise ValidationError("The last day comes before the first.")
+        if self.stay_s and self.every_min and self.stay_s >= self.every_min * 60:
+            raise ValidationError("A visit must be shorter than the time between visits.")

@@ -72,8 +72,11 @@ class Correction(models.Model):
     was_area = models.ForeignKey(Area, models.RESTRICT, null=True, blank=True, related_name="+")
     was_start = models.DateTimeField(null=True, blank=True)
     was_end = models.DateTimeField(null=True, blank=True)
-    activity = models.CharField(max_length=100, blank=True)
+    activity = models.CharField("Care activity", max_length=100, blank=True)
     note = models.TextField(max_length=2000, blank=True)
+    teaches = models.BooleanField(
+        "Learn from it", default=True, help_text="Turn this off if the badge was not with them."
+    )
     author = models.CharField(max_length=200, blank=True)
     made_at = models.DateTimeField(default=timezone.now)
     label = models.OneToOneField(Label, models.SET_NULL, null=True, blank=True, related_name="correction")

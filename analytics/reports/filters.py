@@ -11,6 +11,7 @@ from django.http import QueryDict
 from analytics.reports.period import Period, today
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
+from facilities.roles import Role
 
 LONGEST_DAYS = 731
 
@@ -32,9 +33,9 @@ class Filters(forms.Form):
     days = 7  # the period when the URL names none, ending today
     longest_days = LONGEST_DAYS
 
-    def __init__(self, facility: Facility, query: QueryDict) -> None:
+    def __init__(self, facility: Facility, query: QueryDict, role: Role = Role.ANALYST) -> None:
         super().__init__(query.copy(), label_suffix="")
-        self.facility = facility
+        self.facility, self.role = facility, role  # the reader's
         self.fields = {**self.period_fields(), **self.fields}
         self.prepare()
 
@@ -89,3 +90,13 @@ class Filters(forms.Form):
         labels = {str(key): str(label) for key, label in cast(Any, field).choices} if plain else {}
         values = value if isinstance(value, list | QuerySet) else ["yes" if value is True else value]
         return ", ".join(labels.get(str(it), str(it)) for it in values)
+
+
+class Now(Filters):
+    """For a report of the present moment, which has no period to choose."""
+
+    days = 1
+
+    @classmethod
+    def period_fields(cls) -> dict[str, forms.Field]:
+        return {}

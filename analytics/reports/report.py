@@ -13,7 +13,7 @@ from beacons.health.outages import gaps
 from facilities.models.facility import Facility
 from facilities.roles import Role
 
-_USUAL_LAG_S = 120  # review follows live readings this closely, which is no cause for a warning
+USUAL_LAG_S = 120  # review follows live readings this closely, which is no cause for a warning
 _OUTAGES_NAMED = 3
 
 
@@ -29,6 +29,7 @@ class Report:
     template: str = "analytics/report.html"
     tabs: tuple[tuple[str, str], ...] = ()  # the (label, URL name) of it and its sibling pages
     path: str = ""  # in place of `reports/NAME`, for the page only
+    url_name: str = ""  # likewise, in place of `report-NAME`
 
 
 def outages(facility: Facility, start_s: int, end_s: int) -> spans.Spans:
@@ -71,5 +72,5 @@ def answer(report: Report, filters: Filters) -> Answer:
     result = report.build(facility, filters)
     start_s, end_s = result.span_s or (filters.period.start_s, filters.period.end_s)
     behind_ms = behind_since_ms(facility, start_s * 1000, end_s * 1000)
-    behind_s = None if behind_ms is None or behind_ms // 1000 > now_s() - _USUAL_LAG_S else behind_ms // 1000
+    behind_s = None if behind_ms is None or behind_ms // 1000 > now_s() - USUAL_LAG_S else behind_ms // 1000
     return Answer(report, filters, result, outages(facility, start_s, end_s), behind_s)

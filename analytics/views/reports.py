@@ -88,13 +88,17 @@ def _context(found: Answer, query: QueryDict) -> dict[str, Any]:
 
 
 def report_pages(*reports: Report) -> list[URLPattern]:
-    return [path(it.path or f"reports/{it.name}", _page(it), name=f"report-{it.name}") for it in reports]
+    return [
+        path(it.path or f"reports/{it.name}", _page(it), name=it.url_name or f"report-{it.name}")
+        for it in reports
+    ]
 
 
 def _page(report: Report) -> View:
     @facility_page(report.role)
     def page(request: HttpRequest, facility: Facility) -> HttpResponseBase:
-        filters, file_format = report.filters(facility, request.GET), request.GET.get("format", "")
+        filters = report.filters(facility, request.GET, vars(request)["access"].role)
+        file_format = request.GET.get("format", "")
         context = {"report": report, "filters": filters, "tabs": tab_links(request, facility, report.tabs)}
         if not filters.is_valid() and not file_format:
             return render(request, "analytics/report.html", context, status=400)

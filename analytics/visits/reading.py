@@ -72,18 +72,23 @@ def overruled(spells: Spells, overruling: Iterable[_Claim]) -> Spells:
     return store.in_order(packing.join([np.delete(spells, list(pieces)), remains], spells.dtype))
 
 
+def as_visits(detected: Spells) -> Visits:
+    found = np.zeros(len(detected), VISIT)
+    for name in SPELL.names or ():
+        found[name] = detected[name]
+    return found
+
+
 def visits(
     facility: Facility,
     start_s: int,
     end_s: int,
     subjects: Collection[int] | None = None,
     areas: Collection[int] | None = None,
+    shortest_s: int = 0,
 ) -> Visits:
-    """All that overlap the span, whole, by subject and time."""
-    detected = store.read(Visit, facility, start_s, end_s, subjects, areas)
-    found = np.zeros(len(detected), VISIT)
-    for name in SPELL.names or ():
-        found[name] = detected[name]
+    """All that overlap the span, whole, by subject and time. `shortest_s` spares only detected ones."""
+    found = as_visits(store.read(Visit, facility, start_s, end_s, subjects, areas, shortest_s))
     reach = int(found["start_s"].min(initial=start_s)), int(found["end_s"].max(initial=end_s))
     if not (corrections := list(corrections_in(facility, *reach))):
         return found

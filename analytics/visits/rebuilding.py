@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from django.db import transaction
 
-from analytics.models.visits import Presence, Visit
+from analytics.care.doubts import doubts_in
+from analytics.models.visits import Doubt, Presence, Visit
 from analytics.visits import store
 from analytics.visits.finding import LONGEST_SILENCE_S, Spells, spells_in, visits_in
 from beacons.due import Span, coalesce
@@ -20,7 +21,6 @@ from localization.models.trained import TrainedModel
 # A changed position can alter visits this far away. Positions are read twice as far.
 REACH_MS = 2 * LONGEST_SILENCE_S * 1000
 _LOT_SUBJECTS = 1_000
-_WITH_TRIPS = (Subject.Kind.VISITOR, Subject.Kind.TROLLEY)
 
 
 def _lots(windows: list[Span]) -> Iterator[list[Span]]:
@@ -34,17 +34,27 @@ def _lots(windows: list[Span]) -> Iterator[list[Span]]:
         yield from (turn[at : at + _LOT_SUBJECTS] for at in range(0, len(turn), _LOT_SUBJECTS))
 
 
+def _found(facility: Facility, positions: Positions, kinds: dict[int, str]) -> dict[store.Kind, Spells]:
+    def of(*wanted: str) -> Positions:
+        return positions.compress(
+            np.isin(positions["subject"], [pk for pk, kind in kinds.items() if kind in wanted])
+        )
+
+    found: dict[store.Kind, Spells] = {
+        Visit: visits_in(positions),
+        Presence: spells_in(of(Subject.Kind.STAFF, Subject.Kind.ASSET), TRACK_ENDS_AFTER_S),
+    }
+    if facility.type == Facility.Type.CARE:
+        rooms = Area.objects.filter(floor__facility=facility, kind=Area.Kind.ROOM)
+        found[Doubt] = doubts_in(of(Subject.Kind.STAFF), dict(rooms.values_list("pk", "geometry")))
+    return found
+
+
 def _renew(
     facility: Facility, windows: list[Span], positions: Positions, trained: TrainedModel | None
 ) -> None:
     subjects = facility.subjects.filter(pk__in=[window.subject for window in windows])
-    kinds = dict(subjects.values_list("pk", "kind"))
-    followed = [pk for pk, kind in kinds.items() if kind not in _WITH_TRIPS]
-    heard = positions.compress(np.isin(positions["subject"], followed))
-    found: dict[store.Kind, Spells] = {
-        Visit: visits_in(positions),
-        Presence: spells_in(heard, TRACK_ENDS_AFTER_S),
-    }
+    found = _found(facility, positions, dict(subjects.values_list("pk", "kind")))
     with transaction.atomic():  # a model may name an area, or a span a subject, that has since been deleted
         areas = [NONE, *Area.objects.filter(floor__facility=facility).values_list("pk", flat=True)]
         living = list(subjects.exclude(kind=Subject.Kind.REFERENCE).values_list("pk", flat=True))

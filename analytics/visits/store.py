@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
-from django.db.models import BigIntegerField, F, QuerySet, Value
+from django.db.models import BigIntegerField, F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from numpy.typing import ArrayLike, NDArray
 
 from analytics.models.visits import LASTING_S, Doubt, Presence, Visit
 from analytics.visits.finding import SPELL, Spells
 from beacons import packing
+from beacons.attribution import among
 from beacons.due import Span
 from facilities.models.facility import Facility
 from localization.engine.records import NONE
@@ -52,19 +53,21 @@ def read(
     end_s: int,
     subjects: Collection[int] | None = None,
     areas: Collection[int] | None = None,
+    shortest_s: int = 0,
 ) -> Spells:
-    """All that overlap the span, whole, by subject and time."""
-    queries = _overlapping(kind, facility, start_s, end_s)
-    for field, ids in (("subject", subjects), ("area", areas)):
-        if ids is not None and not len(ids):
-            return np.empty(0, SPELL)
-        if ids is not None and len(ids) <= _IDS_A_QUERY:
-            queries = [query.filter(**{f"{field}__in": list(ids)}) for query in queries]
-    spells = _fetch(kind, queries, SPELL)
-    for field, ids in (("subject", subjects), ("area", areas)):
-        if ids is not None and len(ids) > _IDS_A_QUERY:
-            spells = spells.compress(np.isin(spells[field], list(ids)))
-    return in_order(spells)
+    """All that overlap the span, whole, by subject and time. The area `NONE` asks for those with none."""
+    if any(ids is not None and not len(ids) for ids in (subjects, areas)):
+        return np.empty(0, SPELL)
+    wanted = Q(end_s__gte=F("start_s") + shortest_s) if shortest_s else Q()
+    if subjects is not None:
+        wanted &= among("subject__pk", list(subjects))
+    if areas is not None:
+        wanted &= Q(area__in=list(areas)) | (Q(area=None) if NONE in areas else Q())
+    queries = _overlapping(kind, facility, start_s, end_s)[shortest_s > LASTING_S :]
+    spells = _fetch(kind, [query.filter(wanted) for query in queries], SPELL)
+    return in_order(
+        spells if subjects is None else spells.compress(np.isin(spells["subject"], list(subjects)))
+    )
 
 
 def insert(kind: Kind, facility: Facility, spells: Spells, trained: TrainedModel | None = None) -> None:

@@ -1,0 +1,144 @@
+"""Shifts, rounds, residents and the care settings."""
+
+from copy import copy
+from typing import Any
+
+from rest_framework import generics, serializers, viewsets
+
+from analytics.care.records import in_words
+from analytics.care.work import settings_of
+from analytics.models.care import Absence, CareSettings, Residence, Resident, Round, Shift
+from facilities import audit
+from facilities.api.base import FacilityAPI, Own
+from facilities.errors import Refusal
+from facilities.models.plans import Area
+from facilities.roles import Role
+
+
+class _Checked(serializers.ModelSerializer[Any]):
+    """Runs the model's own checks, as the pages' forms do."""
+
+    serializer_related_field = Own
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        row = copy(self.instance) or self.Meta.model()
+        for name in values.keys() - {"areas"}:
+            setattr(row, name, values[name])
+        row.clean()
+        areas = values.get("areas") or filter(None, [values.get("area")])
+        if other := next((area for area in areas if area.kind != Area.Kind.ROOM), None):
+            raise Refusal(f"{other} is not a room. Change its kind on the plan first.")
+        return values
+
+
+class ShiftSerializer(_Checked):
+    class Meta:
+        model = Shift
+        fields = ["id", "name", "start", "end", "staff_on_duty"]
+
+
+class RoundSerializer(_Checked):
+    class Meta:
+        model = Round
+        fields = [
+            "id",
+            "name",
+            "areas",
+            "every_min",
+            "stay_s",
+            "start",
+            "end",
+            "group",
+            "first_day",
+            "last_day",
+        ]
+
+
+class ResidentSerializer(_Checked):
+    class Meta:
+        model = Resident
+        fields = ["id", "name"]
+
+
+class ResidenceSerializer(_Checked):
+    class Meta:
+        model = Residence
+        fields = ["id", "resident", "area", "start", "end"]
+
+
+class AbsenceSerializer(_Checked):
+    class Meta:
+        model = Absence
+        fields = ["id", "resident", "start", "end", "reason"]
+
+
+class CareSettingsSerializer(_Checked):
+    class Meta:
+        model = CareSettings
+        fields = ["forgotten_after_min"]
+
+
+class _Audited(FacilityAPI):
+    read_role = Role.MANAGER
+    lookup_value_regex = r"\d{1,18}"
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        audit.note(
+            self.request, audit.Kind.CHANGE, in_words("Added", serializer.save(facility=self.facility))
+        )
+
+    def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        audit.note(self.request, audit.Kind.CHANGE, in_words("Changed", serializer.save()))
+
+    def perform_destroy(self, instance: Any) -> None:
+        audit.note(self.request, audit.Kind.CHANGE, in_words("Deleted", instance))
+        instance.delete()
+
+
+class Shifts(_Audited, viewsets.ModelViewSet[Shift]):
+    """Named shifts. One that ends at or before its start crosses midnight."""
+
+    queryset = Shift.objects.all()
+    serializer_class = ShiftSerializer
+
+
+class Rounds(_Audited, viewsets.ModelViewSet[Round]):
+    """Each of these rooms at least every so often, between these hours, by this group, for so long."""
+
+    queryset = Round.objects.prefetch_related("areas")
+    serializer_class = RoundSerializer
+
+
+class Residents(_Audited, viewsets.ModelViewSet[Resident]):
+    """The people who live in a care home."""
+
+    write_role = Role.MANAGER
+    queryset = Resident.objects.all()
+    serializer_class = ResidentSerializer
+
+
+class Residences(_Audited, viewsets.ModelViewSet[Residence]):
+    """Who lived in which room, and when."""
+
+    write_role = Role.MANAGER
+    queryset = Residence.objects.all()
+    serializer_class = ResidenceSerializer
+    filterset_fields = ["resident", "area"]
+
+
+class Absences(_Audited, viewsets.ModelViewSet[Absence]):
+    """When residents were away, so that their rooms needed no rounds."""
+
+    write_role = Role.MANAGER
+    queryset = Absence.objects.all()
+    serializer_class = AbsenceSerializer
+    filterset_fields = ["resident"]
+
+
+class Settings(_Audited, generics.RetrieveUpdateAPIView[CareSettings]):
+    """When a staff badge counts as forgotten."""
+
+    serializer_class = CareSettingsSerializer
+
+    def get_object(self) -> CareSettings:
+        return settings_of(self.facility)

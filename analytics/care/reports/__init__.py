@@ -1,0 +1,1 @@
+"""The nursing admin's reports."""

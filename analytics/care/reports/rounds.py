@@ -1,0 +1,172 @@
+"""What was met, missed or unknown, and how far each room's detection can be trusted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+
+from analytics.care.rounds import SURE, Check, checks_in
+from analytics.care.verdicts import MET, MISSED, UNKNOWN
+from analytics.models.visits import Correction
+from analytics.reports import choices
+from analytics.reports.filters import Filters
+from analytics.reports.period import now_s
+from analytics.reports.report import Report
+from analytics.reports.tables import Cell, Column, Figure, LazyRows, Result, Row, Table
+from analytics.reports.timeline import Bar, timeline
+from analytics.visits.links import replay_link
+from facilities.models.facility import Facility
+from localization.training import active_model
+
+VERDICTS = {MET: "Met", MISSED: "Missed", UNKNOWN: "Unknown"}
+_STATUS: dict[str, Any] = {MET: "good", MISSED: "bad", UNKNOWN: "neutral"}
+_MOST_DRAWN = 3_000
+_FEWEST_TESTED_S = 120
+
+
+class RoundFilters(Filters):
+    round = choices.one_of("Round")
+    verdict = forms.ChoiceField(label="List", required=False, choices=[("", "All"), *VERDICTS.items()])
+
+    def prepare(self) -> None:
+        choices.offer(self.fields["round"], self.facility.rounds.all(), self.facility)
+
+
+def _found_in_tests(facility: Facility) -> dict[int, float]:
+    """For each area, the share of its labelled time that the active model found when that was held out."""
+    trained = active_model(facility)
+    results = trained.evaluation.report["results"] if trained and trained.evaluation else []
+    own = next(
+        (
+            it
+            for it in results
+            if trained and (it["method"], it["sampler"]) == (trained.method, trained.sampler)
+        ),
+        {},
+    )
+    return {it["area"]: it["recall"] for it in own.get("areas", ()) if it["seconds"] >= _FEWEST_TESTED_S}
+
+
+def _checked(facility: Facility) -> dict[int, str]:
+    """For each area, how often people found a visit there rightly detected."""
+    right, wrong = Counter[int | None](), Counter[int | None]()
+    for verdict, area, was_area in facility.corrections.values_list("verdict", "area", "was_area"):
+        if was_area == area and verdict != Correction.Verdict.REJECTED:
+            right[area] += 1
+        else:
+            wrong.update({area, was_area})
+    return {area: f"{right[area]} of {count}" for area, count in (right + wrong).items() if area}
+
+
+def _reliability(sure_share: float | None, recall: float | None) -> Cell:
+    known = [share for share in (sure_share, recall) if share is not None]
+    if not known:
+        return Cell("Not known yet", status="neutral")
+    if min(known) >= 0.8:
+        return Cell("Good", status="good")
+    return Cell("Fair", status="info") if min(known) >= 0.5 else Cell("Poor", status="warn")
+
+
+def _by_room(facility: Facility, checks: list[Check], names: dict[int, str]) -> Table:
+    recalls, checked, rooms = _found_in_tests(facility), _checked(facility), defaultdict(list)
+    for check in checks:
+        rooms[check.evidence.round.pk, check.evidence.room.pk].append(check)
+    rows = []
+    for (_, room), own in rooms.items():
+        evidence, counts = own[0].evidence, Counter(check.verdict for check in own)
+        sure = float((evidence.confidences >= SURE).mean()) if len(evidence.confidences) else None
+        trust = (
+            _reliability(sure, recalls.get(room)),
+            sure,
+            recalls.get(room, "Not tested"),
+            checked.get(room, ""),
+        )
+        rows.append((evidence.round.name, names[room], *(counts[verdict] for verdict in VERDICTS), *trust))
+    columns = [
+        Column("round", "Round"),
+        Column("room", "Room"),
+        *(Column(verdict, title, "number") for verdict, title in VERDICTS.items()),
+        Column("reliability", "Detection"),
+        Column("sure_share", "Sure visits", "share"),
+        Column("recall", "Found in tests", "share"),
+        Column("checked", "Right when checked"),
+    ]
+    note = (
+        "Detection is the lower of two shares: the room's detected visits that were sure, and its surveyed"
+        " time that the model found when tested. Confirming or correcting visits there improves it."
+    )
+    return Table("rooms", "By room", columns, rows, note, "No round was due in this period.")
+
+
+def _row_maker(facility: Facility, names: dict[int, str]) -> Callable[[Check], Row]:
+    def row(check: Check) -> Row:
+        start_s, end_s = check.wait
+        wait = (
+            Cell(end_s + 1 - start_s, replay_link(facility, start_s, end_s)) if check.verdict != MET else ""
+        )
+        verdict = Cell(VERDICTS[check.verdict], status=_STATUS[check.verdict])
+        where = check.evidence.round.name, names[check.evidence.room.pk]
+        return *where, check.start_s, check.end_s, verdict, start_s if wait else "", wait, check.reason
+
+    return row
+
+
+def _periods(facility: Facility, checks: list[Check], names: dict[int, str]) -> Table:
+    columns = [
+        Column("round", "Round"),
+        Column("room", "Room"),
+        Column("start", "From", "time"),
+        Column("end", "Until", "time"),
+        Column("verdict", "Verdict"),
+        Column("wait_start", "No sure visit from", "time"),
+        Column("wait_s", "For", "duration"),
+        Column("reason", "Why"),
+    ]
+    urgency = {MISSED: 0, UNKNOWN: 1, MET: 2}
+    ordered = sorted(checks, key=lambda check: (urgency[check.verdict], -check.start_s))
+    note = "Each visit restarts a room's clock. A period is met if no deadline passed in it."
+    return Table(
+        "periods", "Each room in each period", columns, LazyRows(ordered, _row_maker(facility, names)), note
+    )
+
+
+def _timeline(facility: Facility, checks: list[Check], names: dict[int, str]) -> dict[str, Any]:
+    lanes: dict[str, list[Bar]] = defaultdict(list)
+    for start_s, end_s, verdict, evidence in checks:
+        url = replay_link(facility, start_s, end_s) if verdict != MET else ""
+        text = f"{evidence.round}: {VERDICTS[verdict].lower()}"
+        lanes[names[evidence.room.pk]].append(Bar(start_s, end_s, f"period {verdict}", text, url))
+    for lane in lanes.values():  # where rounds overlap, the worse shows
+        lane.sort(key=lambda bar: (bar.style.endswith(MISSED), bar.style.endswith(UNKNOWN)))
+    span_s = min(check.start_s for check in checks), max(check.end_s for check in checks)
+    return timeline(
+        "At a glance", span_s, lanes.items(), {f"period {it}": title for it, title in VERDICTS.items()}
+    )
+
+
+def build(facility: Facility, filters: RoundFilters) -> Result:
+    """Each room of each round, period by period: met, missed or unknown. A night belongs to its first day."""
+    chosen, listed = filters.cleaned_data["round"], filters.cleaned_data["verdict"]
+    rounds, names = [chosen] if chosen else facility.rounds.all(), choices.area_names(facility)
+    checks = [check for it in rounds for check in checks_in(it, filters.period, now_s())]
+    counts = Counter(check.verdict for check in checks)
+    figures = [
+        Figure(
+            Column(verdict, title, "number"),
+            counts[verdict],
+            f"{counts[verdict] / len(checks):.0%} of {len(checks):,}",
+        )
+        for verdict, title in VERDICTS.items()
+        if checks
+    ]
+    shown = [check for check in checks if listed in ("", check.verdict)]
+    return Result(
+        [_by_room(facility, checks, names), _periods(facility, shown, names)],
+        figures,
+        {"timelines": [_timeline(facility, checks, names)] if 0 < len(checks) <= _MOST_DRAWN else []},
+        span_s=(filters.period.start_s, max([filters.period.end_s, *(check.end_s for check in checks)])),
+    )
+
+
+ROUNDS = Report("rounds", "Rounds", build, RoundFilters, template="analytics/care_report.html")

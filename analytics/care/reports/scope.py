@@ -1,0 +1,35 @@
+"""The time that a care report covers: whole days, or one shift on each of them."""
+
+from django import forms
+
+from analytics import spans
+from analytics.care import shifts
+from analytics.care.work import Work
+from analytics.reports import choices
+from analytics.reports.filters import Filters
+from analytics.spans import Spans
+from beacons.models.radios import Subject
+
+TABS = (("Timeline", "report-shift"), ("Rooms", "report-rooms"), ("Workload", "report-workload"))
+
+
+class ShiftFilters(Filters):
+    shift = choices.one_of("Shift", "Whole days")
+    group = forms.ChoiceField(label="Staff", required=False, help_text="A group of staff")
+
+    def prepare(self) -> None:
+        choices.offer(self.fields["shift"], self.facility.shifts.all(), self.facility)
+        choices.offer_groups(self.fields["group"], self.facility.subjects.filter(kind=Subject.Kind.STAFF))
+
+    @property
+    def hours(self) -> Spans:
+        """A shift belongs to the day on which it starts."""
+        if shift := self.cleaned_data["shift"]:
+            return shifts.spans_of(shifts.turns_on([shift], self.period.days, self.period.zone))
+        return spans.of((self.period.start_s, self.period.end_s))
+
+    def scope(self) -> tuple[Work, Spans]:
+        """The work, and the hours as far as they have come."""
+        hours = self.hours
+        work = Work(self.facility, int(hours[0, 0]), int(hours[-1, 1]), self.cleaned_data["group"])
+        return work, spans.common(hours, (work.start_s, work.end_s))

@@ -1,0 +1,122 @@
+"""One shift as a timeline, by caregiver and by room."""
+
+from typing import Any
+
+from django import forms
+
+from analytics import spans
+from analytics.care import shifts
+from analytics.care.reports import rooms, workload
+from analytics.care.reports.scope import TABS, ShiftFilters
+from analytics.care.reports.workload import COMMON, ROOM, WALKING, Load
+from analytics.care.residents import Rooms
+from analytics.care.rounds import SURE
+from analytics.reports import choices
+from analytics.reports.filters import day_field
+from analytics.reports.period import now_s
+from analytics.reports.report import Report
+from analytics.reports.tables import Result
+from analytics.reports.timeline import Bar, bars, timeline
+from analytics.spans import Spans
+from analytics.visits import store
+from analytics.visits.links import visit_links
+from analytics.visits.reading import Visits
+from facilities.models.facility import Facility
+
+_COLOURS = 8
+
+
+class OneShift(ShiftFilters):
+    days = 1
+
+    def prepare(self) -> None:
+        """With nothing chosen, it is the shift that is going on."""
+        super().prepare()
+        if not (self.data.get("to") or "shift" in self.data):
+            now, zone = now_s(), self.facility.zone
+            for turn in shifts.turns_on(self.facility.shifts.all(), shifts.days_around(now, now, zone), zone):
+                if turn.start_s <= now < turn.end_s:
+                    self.show(to=turn.day, shift=turn.shift.pk)
+
+    @classmethod
+    def period_fields(cls) -> dict[str, forms.Field]:
+        return {"to": day_field("Day", help_text="The day on which the shift starts")}
+
+
+class _Lanes:
+    def __init__(self, load: Load, hours: Spans) -> None:
+        self.load, self.work, self.hours = load, load.work, hours
+        self.areas, self.link = choices.area_names(self.work.facility), visit_links(self.work.facility)
+        people = [person for person in load.duty if load.of(person, hours)[0]]
+        self.people = sorted(people, key=lambda person: str(self.work.staff[person]))
+
+    def _bars(self, visits: Visits, style: str, words: str = "in") -> list[Bar]:
+        return [
+            Bar(
+                start_s,
+                end_s,
+                style + " doubtful" * (confidence < SURE),
+                f"{self.work.staff[person]} {words} {self.areas[area]}",
+                self.link(person, start_s),
+            )
+            for person, area, start_s, end_s, confidence, _ in visits.tolist()
+        ]
+
+    def of_person(self, person: int) -> list[Bar]:
+        return [
+            *bars(self.load.duty[person], "unknown", "Not heard"),
+            *bars(self.work.seen[person], WALKING, "Walking"),
+            *self._bars(store.of_subject(self.work.forgotten, person), "forgotten", "left the badge in"),
+            *self._bars(self.load.stays(person, COMMON), COMMON),
+            *self._bars(self.load.stays(person, ROOM), ROOM),
+        ]
+
+    def of_room(self, room: int, blind: Spans, vacant: Spans) -> list[Bar]:
+        found = [
+            *bars(blind, "unknown", "Someone on duty was not heard"),
+            *bars(vacant, "away", "Resident away"),
+        ]
+        here = self.load.visits.compress(self.load.visits["area"] == room)
+        for number, person in enumerate(self.people):
+            found += self._bars(store.of_subject(here, person), f"series-{number % _COLOURS}")
+        return found
+
+
+def _timelines(load: Load, hours: Spans, blind: Spans, span_s: tuple[int, int]) -> list[dict[str, Any]]:
+    lanes, work, lived = _Lanes(load, hours), load.work, Rooms(load.work.facility)
+    names = [str(work.staff[person]) for person in lanes.people]
+    uses = {
+        ROOM: "In a room",
+        COMMON: "In a common area",
+        WALKING: "Walking",
+        "forgotten": "Badge left behind",
+    }
+    colours = {f"series-{n}": ", ".join(names[n::_COLOURS]) for n in range(min(len(names), _COLOURS))}
+    doubts = {"room doubtful": "Doubtful", "unknown": "Unknown"}
+    by_room = [
+        (lanes.areas[room.pk], lanes.of_room(room.pk, blind, lived.vacant(room.pk, *span_s)))
+        for room in rooms.rooms_of(work)
+    ]
+    return [
+        timeline(
+            "By caregiver", span_s, zip(names, map(lanes.of_person, lanes.people), strict=True), uses | doubts
+        ),
+        timeline("By room", span_s, by_room, colours | {"away": "Resident away"} | doubts),
+    ]
+
+
+def build(facility: Facility, filters: OneShift) -> Result:
+    """One shift, or one day: the figures for each room and each caregiver, and their timelines."""
+    work, hours = filters.scope()
+    load, blind = Load(work), spans.union(*work.blind().values())
+    visits = work.visits_to([room.pk for room in rooms.rooms_of(work)])
+    start_s, end_s = filters.hours[0].tolist()
+    return Result(
+        [rooms.by_room(work, visits, hours, blind, filters.period), workload.by_caregiver(load, hours)],
+        rooms.headline(visits, hours, blind),
+        {"timelines": _timelines(load, hours, blind, (start_s, end_s))},
+        span_s=(start_s, end_s),
+    )
+
+
+SHIFT = Report("shift", "Shift", build, OneShift, tabs=TABS, template="analytics/care_report.html")

@@ -1,0 +1,47 @@
+"""Whether a room was visited in time. NumPy in and out.
+
+Each visit restarts the room's clock. The hours of a round are cut into periods as long as its interval, and a
+period is judged twice: counting only the sure visits, and counting all that may have been a visit.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytics import spans
+from analytics.spans import Spans
+
+MET, MISSED, UNKNOWN = "met", "missed", "unknown"
+
+
+def periods_in(hours: Spans, every_s: int) -> Spans:
+    return spans.of(
+        [
+            (at, min(at + every_s, end_s))
+            for start_s, end_s in hours.tolist()
+            for at in range(start_s, end_s, every_s)
+        ]
+    )
+
+
+def waits(needed: Spans, visits: Spans) -> Spans:
+    """The spans in which a room's clock runs. A visit that starts on the deadline is in time."""
+    return spans.without(needed, visits - [1, 0])
+
+
+def lapses(waiting: Spans, every_s: int, periods: Spans) -> NDArray[np.int64]:
+    """For each period, the index of a wait that passed a deadline in it or was late throughout; else -1."""
+    found = np.full(len(periods), -1)
+    for at in np.flatnonzero(waiting[:, 1] - waiting[:, 0] >= every_s):
+        start_s, end_s = waiting[at]
+        first, last = np.searchsorted(periods[:, 1], start_s + every_s), np.searchsorted(periods[:, 0], end_s)
+        opens_s, closes_s = periods[first:last].T
+        deadline_s = start_s + (np.minimum(closes_s, end_s) - start_s) // every_s * every_s
+        found[first:last][(deadline_s > opens_s) | (closes_s <= end_s)] = at
+    return found
+
+
+def judge(needed: Spans, sure: Spans, possible: Spans, every_s: int, periods: Spans) -> NDArray[np.str_]:
+    """Met only on sure visits, and missed only if it is so even with every possible one."""
+    late = lapses(waits(needed, sure), every_s, periods) >= 0
+    late_anyway = lapses(waits(needed, spans.of(sure, possible)), every_s, periods) >= 0
+    return np.where(late & late_anyway, MISSED, np.where(late | late_anyway, UNKNOWN, MET))

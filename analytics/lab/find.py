@@ -1,0 +1,146 @@
+"""Where each asset is now, or was last seen."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.urls import reverse
+
+from analytics.lab.stations import Nearest
+from analytics.models.visits import Visit
+from analytics.reports import choices
+from analytics.reports.filters import Now
+from analytics.reports.period import now_s
+from analytics.reports.report import Report
+from analytics.reports.tables import Cell, Column, Figure, LazyRows, Result, Row, Table
+from analytics.visits.finding import LONGEST_SILENCE_S
+from beacons.health import outages
+from beacons.models.radios import Subject
+from facilities.models.facility import Facility
+from localization import positions
+from localization.live import latest_positions
+from localization.models.positions import LiveState, PositionBlock
+
+_TRACKER_STOPPED_S = 60
+_SURE_OF_A_MOVE = 0.8
+_MOST_ON_THE_MAP = 100
+_COLUMNS = (
+    Column("asset", "Asset"),
+    Column("state", "State"),
+    Column("area", "Area"),
+    Column("station", "Nearest workstation"),
+    Column("distance_m", "Distance (m)", "number", 1),
+    Column("radius_m", "Give or take (m)", "number", 1),
+    Column("since", "There since", "time"),
+    Column("last_heard", "Last heard", "time"),
+)
+
+
+class FindFilters(Now):
+    q = forms.CharField(label="Name, id or group", required=False, max_length=200, widget=forms.SearchInput)
+
+
+def _assets(facility: Facility, words: str) -> QuerySet[Any]:
+    """Each with its last visit, and its last block of positions."""
+    assets = facility.subjects.filter(kind=Subject.Kind.ASSET, retired_at=None).order_by("name", "code")
+    if words:
+        assets = assets.filter(
+            Q(name__icontains=words) | Q(code__icontains=words) | Q(group__icontains=words)
+        )
+    visit = Visit.objects.filter(subject=OuterRef("pk")).order_by("-end_s").values("pk")[:1]
+    block = PositionBlock.objects.filter(subject=OuterRef("pk")).order_by("-hour").values("pk")[:1]
+    return assets.annotate(visit=Subquery(visit), block=Subquery(block))
+
+
+def _can_tell(facility: Facility) -> bool:
+    """While nothing can be heard, not being heard is no sign of absence."""
+    tracking = LiveState.objects.filter(facility=facility, time_s__gt=now_s() - _TRACKER_STOPPED_S).exists()
+    return tracking and not outages.ongoing(facility)
+
+
+class _Finder:
+    def __init__(self, facility: Facility, assets: list[Any]) -> None:
+        self.present = {int(it["subject"]): it for it in latest_positions(facility)}
+        self.can_tell = _can_tell(facility)
+        self._visits = Visit.objects.in_bulk([it.visit for it in assets if it.visit])
+        self._last: dict[int, Any] = {}
+        self._names, self._nearest = choices.area_names(facility), Nearest(facility)
+        self._history = reverse("report-asset", args=[facility.name])
+
+    def position(self, asset: Any) -> Any:
+        if asset.pk not in self.present and asset.pk not in self._last:
+            data = PositionBlock.objects.filter(pk=asset.block).values_list("data", flat=True).first()
+            self._last[asset.pk] = positions.unpack(data)[-1] if data else None
+        return self.present.get(asset.pk, self._last.get(asset.pk))
+
+    def _state(self, asset: Any) -> Cell:
+        if asset.pk in self.present:
+            return Cell("Present", status="good")
+        return Cell("Not present", status="warn") if self.can_tell else Cell("Unknown", status="neutral")
+
+    def _place(self, position: Any, visit: Visit | None) -> tuple[int, Any]:
+        """Its area, and since when. In doubt a current visit wins, as review is the steadier."""
+        area = int(position["area"])
+        if visit is None or position["time_s"] - visit.end_s > LONGEST_SILENCE_S:
+            return area, None
+        if visit.area_id == area or position["confidence"] < _SURE_OF_A_MOVE:
+            return visit.area_id, visit.start_s
+        return area, min(visit.end_s, position["time_s"])
+
+    def row(self, asset: Any) -> Row:
+        name, position = Cell(str(asset), f"{self._history}?subject={asset.pk}"), self.position(asset)
+        if position is None:
+            return name, self._state(asset), "", "", "", "", "", "Never"
+        area, since_s = self._place(position, self._visits.get(asset.visit))
+        station, distance_m = self._nearest.to(position["floor"], area, position["x_m"], position["y_m"])
+        where = (
+            self._names.get(area, "Between areas"),
+            self._names.get(station or 0),
+            distance_m,
+            position["radius_m"],
+        )
+        return name, self._state(asset), *where, since_s, position["time_s"] - position["silent_s"]
+
+    def marker(self, asset: Any) -> dict[str, Any] | None:
+        if (position := self.position(asset)) is None:
+            return None
+        figures = {
+            name: None if (value := float(position[name])) != value else round(value, 2)
+            for name in ("x_m", "y_m", "radius_m", "confidence")
+        }
+        place = {"floor_id": int(position["floor"]), "area_id": int(position["area"])}
+        name = str(asset) if asset.pk in self.present else f"{asset} (last seen)"
+        silent_s = min(now_s() - int(position["time_s"] - position["silent_s"]), 60)
+        return {"id": asset.pk, "name": name, "kind": asset.kind, "silent_s": silent_s, **place, **figures}
+
+
+def build(facility: Facility, filters: FindFilters) -> Result:
+    """Each asset: present or not, its nearest workstation and how far, since when, last seen where."""
+    assets = list(_assets(facility, filters.cleaned_data["q"]))
+    finder = _Finder(facility, assets)
+    present = sum(asset.pk in finder.present for asset in assets)
+    figures = [
+        Figure(
+            Column("present", "Present", "number"),
+            present if present or finder.can_tell else None,
+            icon="radio",
+        ),
+        Figure(
+            Column("absent", "Not present", "number"),
+            len(assets) - present if finder.can_tell else None,
+            icon="search-x",
+        ),
+    ]
+    note = "An asset that is not present is shown where it was last seen. Distance is to a station's edge."
+    table = Table("assets", "Assets", _COLUMNS, LazyRows(assets, finder.row), note, "No asset matches.")
+    markers = [marker for asset in assets[:_MOST_ON_THE_MAP] if (marker := finder.marker(asset))]
+    notes = ["Nothing is being tracked at the moment, so it is unknown what is present."] * (
+        not finder.can_tell
+    )
+    notes += [f"The map shows the first {_MOST_ON_THE_MAP} assets. Search to see others."] * (
+        len(assets) > _MOST_ON_THE_MAP
+    )
+    return Result([table], figures, {"markers": markers}, notes, (now_s() - 3600, now_s()))
+
+
+FIND = Report("find", "Find an asset", build, FindFilters, template="analytics/find.html", path="find")

@@ -1,0 +1,164 @@
+"""One asset's way from station to station, its time at each, and its path."""
+
+from datetime import time
+from typing import Any
+
+import numpy as np
+from django import forms
+
+from analytics import spans
+from analytics.models.visits import Presence
+from analytics.reports import choices
+from analytics.reports.filters import Filters
+from analytics.reports.period import clock_s, now_s
+from analytics.reports.report import USUAL_LAG_S, Report
+from analytics.reports.tables import Cell, Column, Figure, LazyRows, Result, Row, Table
+from analytics.reports.timeline import Bar, bars, timeline
+from analytics.spans import Spans
+from analytics.visits import reading, store
+from analytics.visits.links import replay_link, visit_links
+from analytics.visits.reading import Visits
+from facilities.models.facility import Facility
+from localization import positions
+from localization.engine.records import NONE, Positions
+
+PATH_S = 3600
+_MOST_DRAWN = 4_000
+_SPAN = (
+    Column("start", "From", "time"),
+    Column("end", "Until", "time"),
+    Column("dwell_s", "Length", "duration"),
+)
+
+
+class AssetFilters(Filters):
+    days = 1
+    subject = choices.one_of("Asset", "Choose")
+    path_hour = forms.TypedChoiceField(
+        label="Path",
+        required=False,
+        coerce=int,
+        empty_value=None,
+        choices=[("", "The last hour heard"), *((hour, f"From {hour:02}:00") for hour in range(24))],
+        help_text="The hour of the period's last day whose path is given",
+    )
+
+    def prepare(self) -> None:
+        choices.offer(self.fields["subject"], choices.followed(self.facility), self.facility)
+
+
+def _history(facility: Facility, visits: Visits, unheard: Spans, names: dict[int, str]) -> Table:
+    gaps, link = np.zeros(len(unheard), visits.dtype), visit_links(facility)
+    gaps["area"], gaps["start_s"], gaps["end_s"] = NONE, *unheard.T
+    events = np.concatenate([visits, gaps])
+
+    def row(event: Any) -> Row:
+        subject, area, start_s, end_s, confidence, _ = event.item()
+        if area == NONE:
+            return Cell("Not heard", status="neutral"), start_s, end_s, end_s - start_s, ""
+        return Cell(names[area], link(subject, start_s)), start_s, end_s, end_s - start_s, confidence
+
+    columns = [Column("area", "Where"), *_SPAN, Column("confidence", "Confidence", "share")]
+    rows = LazyRows(events.take(np.argsort(-events["start_s"])), row)
+    return Table(
+        "history", "From station to station", columns, rows, "The newest comes first. Stays are given whole."
+    )
+
+
+def _by_area(visits: Visits, whole: tuple[int, int], unheard_s: int, names: dict[int, str]) -> Table:
+    lengths_s, total_s = np.diff(spans.of_rows(visits).clip(*whole)).ravel(), max(whole[1] - whole[0], 1)
+    rows: list[Any] = []
+    for area in np.unique(visits["area"]).tolist():
+        own = lengths_s[visits["area"] == area]
+        rows.append((names[area], len(own), own.sum(), own.max(), own.sum() / total_s))
+    rows.sort(key=lambda row: -row[2])
+    rest = {
+        "Between areas": whole[1] - whole[0] - lengths_s.sum() - unheard_s,
+        "Unknown: not heard": unheard_s,
+    }
+    rows += [(name, "", time_s, "", time_s / total_s) for name, time_s in rest.items() if time_s]
+    columns = [
+        Column("area", "Where"),
+        Column("stays", "Stays", "number"),
+        Column("time_s", "Time", "duration"),
+        Column("longest_s", "Longest stay", "duration"),
+        Column("share", "Share of the period", "share"),
+    ]
+    return Table("stations", "Time at each", columns, rows)
+
+
+def _path_table(facility: Facility, path: Positions) -> Table:
+    floors = dict(facility.floors.values_list("pk", "name"))
+    columns = [Column("time", "Time", "time"), Column("floor", "Floor")]
+    columns += [Column(name, name, "number", 2) for name in ("x_m", "y_m", "radius_m")]
+    rows = LazyRows(
+        path, lambda it: (it["time_s"], floors.get(it["floor"]), it["x_m"], it["y_m"], it["radius_m"])
+    )
+    return Table("path", "Path", columns, rows)
+
+
+def _path_span(filters: AssetFilters, heard: Spans, end_s: int) -> tuple[int, int]:
+    if (hour := filters.cleaned_data["path_hour"]) is not None:
+        start_s = clock_s(filters.period.last, filters.period.zone, time(hour))
+        return start_s, start_s + PATH_S
+    end_s = int(heard[-1, 1]) if len(heard) else end_s
+    return max(end_s - PATH_S, filters.period.start_s), end_s
+
+
+def _timeline(facility: Facility, visits: Visits, unheard: Spans, whole: tuple[int, int]) -> dict[str, Any]:
+    names, link = choices.area_names(facility), visit_links(facility)
+    lanes: dict[str, list[Bar]] = {}
+    for subject, area, start_s, end_s, *_ in visits.tolist():
+        lane = lanes.setdefault(
+            names[area], bars(unheard, "unknown", "Not heard") if names[area] not in lanes else []
+        )
+        lane.append(Bar(start_s, end_s, "room", names[area], link(subject, start_s)))
+    return timeline("Timeline", whole, lanes.items(), {"room": "There", "unknown": "Not heard"})
+
+
+def build(facility: Facility, filters: AssetFilters) -> Result:
+    """One asset's stays in order, its time at each station, and an hour of its path, a point each second."""
+    asset = filters.cleaned_data["subject"]
+    if asset is None:
+        return Result([])
+    whole = filters.period.start_s, max(min(filters.period.end_s, now_s()), filters.period.start_s)
+    visits, names = reading.visits(facility, *whole, [asset.pk]), choices.area_names(facility)
+    presences = store.read(Presence, facility, *whole, [asset.pk])
+    heard = spans.common(spans.of(spans.of_rows(presences), spans.of_rows(visits)), whole)
+    unheard, path_s = spans.without(whole, heard), _path_span(filters, heard, whole[1])
+    if len(heard) and now_s() - heard[-1, 1] < USUAL_LAG_S:  # it is still being heard
+        whole = whole[0], int(heard[-1, 1])
+        unheard = spans.common(unheard, whole)
+    path = positions.read(facility, *path_s, [asset.pk])
+    placed = path.compress(np.isfinite(path["x_m"]))
+    points = zip(
+        *(placed[name].astype(float).round(2).tolist() for name in ("time_s", "floor", "x_m", "y_m")),
+        strict=True,
+    )
+    data = {
+        "timelines": [_timeline(facility, visits, unheard, whole)] if 0 < len(visits) <= _MOST_DRAWN else [],
+        "path": {
+            "start_s": path_s[0],
+            "end_s": path_s[1],
+            "points": list(points),
+            "replay": replay_link(facility, *path_s, asset.pk),
+        },
+    }
+    figures = [
+        Figure(Column("stays", "Stays", "number"), len(visits) if len(heard) else None, icon="map-pin"),
+        Figure(Column("heard_s", "Heard", "duration"), spans.seconds(heard), icon="radio"),
+        Figure(
+            Column("unknown_s", "Unknown", "duration"),
+            spans.seconds(unheard),
+            "not heard",
+            "circle-question-mark",
+        ),
+    ]
+    tables = [
+        _history(facility, visits, unheard, names),
+        _by_area(visits, whole, spans.seconds(unheard), names),
+    ]
+    return Result([*tables, _path_table(facility, path)], figures, data)
+
+
+ASSET = Report("asset", "Asset history", build, AssetFilters, template="analytics/asset.html")

@@ -1,0 +1,34 @@
+"""Which areas are workstations, and which is nearest to a point."""
+
+import shapely
+
+from analytics.reports import choices
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+
+CATEGORY = "workstation"
+
+
+def stations_of(facility: Facility) -> list[Area]:
+    """The areas whose category says so; if none does, all that can be visited."""
+    marked = Area.objects.filter(floor__facility=facility, category__icontains=CATEGORY)
+    return list(marked or choices.places(facility))
+
+
+class Nearest:
+    def __init__(self, facility: Facility) -> None:
+        self._stations = [it for it in stations_of(facility) if not it.retired_at]
+        self._shapes = [it.geometry and shapely.geometry.shape(it.geometry) for it in self._stations]
+
+    def to(self, floor: int, area: int, x_m: float, y_m: float) -> tuple[int | None, float | None]:
+        """A station on that floor, and the distance to its edge. With no point, only its own area."""
+        if x_m != x_m:
+            return (area, 0) if any(it.pk == area for it in self._stations) else (None, None)
+        point = shapely.Point(x_m, y_m)
+        distances = [
+            (shape.distance(point), shape.area, station.pk)
+            for station, shape in zip(self._stations, self._shapes, strict=True)
+            if shape and station.floor_id == floor
+        ]
+        distance_m, _, station = min(distances, default=(None, None, None))
+        return station, distance_m

@@ -1,0 +1,47 @@
+"""Filters that choose among a facility's own subjects and areas."""
+
+from collections import Counter
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from beacons.models.radios import Subject
+from facilities.models.facility import Facility
+from facilities.models.plans import Area
+
+FOLLOWED = (Subject.Kind.STAFF, Subject.Kind.ASSET)
+
+
+def followed(facility: Facility) -> QuerySet[Subject]:
+    """Staff and assets: the subjects who are known by name."""
+    return facility.subjects.filter(kind__in=FOLLOWED).order_by("name", "code")
+
+
+def places(facility: Facility) -> QuerySet[Area]:
+    """The areas that can be visited, retired ones too."""
+    return Area.objects.filter(floor__facility=facility).exclude(kind=Area.Kind.OBSTACLE)
+
+
+def area_names(facility: Facility) -> dict[int, str]:
+    """By id. A name that two floors share is given with its floor."""
+    rows = list(Area.objects.filter(floor__facility=facility).values_list("pk", "name", "floor__name"))
+    floors = Counter(name for name, _ in {row[1:] for row in rows})
+    return {pk: name if floors[name] == 1 else f"{name} ({floor})" for pk, name, floor in rows}
+
+
+def offer(field: Any, rows: QuerySet[Any], facility: Facility) -> None:
+    field.queryset = rows
+    if rows.model is Area:
+        names = area_names(facility)
+        field.label_from_instance = lambda area: names[area.pk]
+
+
+def one_of(label: str, everything: str | None = "All") -> "forms.ModelChoiceField[Any]":
+    """`offer` gives it its choices."""
+    return forms.ModelChoiceField(None, label=label, required=False, empty_label=everything)
+
+
+def offer_groups(field: Any, subjects: QuerySet[Subject], also: str = "") -> None:
+    groups = subjects.order_by().values_list("group", flat=True).distinct()
+    field.choices = [("", "All"), *((group, group) for group in sorted({*groups, also} - {""}))]

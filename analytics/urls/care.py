@@ -1,0 +1,46 @@
+from django.urls import path
+
+from analytics.api import care
+from analytics.api.reports import report_api
+from analytics.care.reports.board import BOARD
+from analytics.care.reports.resident import RESIDENT
+from analytics.care.reports.rooms import ROOMS
+from analytics.care.reports.rounds import ROUNDS
+from analytics.care.reports.shift import SHIFT
+from analytics.care.reports.workload import WORKLOAD
+from analytics.views import care_forms as forms
+from analytics.views.care import care_setup, editing_pages, residents
+from analytics.views.reports import report_pages
+from facilities.api.base import viewset_urls
+from facilities.pages import MenuItem
+from facilities.roles import Role
+
+_REPORTS = (BOARD, SHIFT, ROOMS, WORKLOAD, ROUNDS, RESIDENT)
+_CARE = ("care",)
+
+pages = [
+    *report_pages(*_REPORTS),
+    path("care", care_setup, name="care-setup"),
+    *editing_pages("care/shifts", forms.ShiftForm, Role.ADMIN, "care-setup"),
+    *editing_pages("care/rounds", forms.RoundForm, Role.ADMIN, "care-setup"),
+    path("residents", residents, name="residents"),
+    *editing_pages("residents", forms.ResidentForm, Role.MANAGER, "residents", forms.NewResidentForm),
+    *editing_pages("residents/rooms", forms.ResidenceForm, Role.MANAGER, "residents"),
+    *editing_pages("residents/away", forms.AbsenceForm, Role.MANAGER, "residents"),
+]
+api = [
+    *report_api(*_REPORTS),
+    *viewset_urls("shifts", care.Shifts),
+    *viewset_urls("rounds", care.Rounds),
+    *viewset_urls("residents", care.Residents),
+    *viewset_urls("residences", care.Residences),
+    *viewset_urls("absences", care.Absences),
+    path("care-settings", care.Settings.as_view(), name="api-care-settings"),
+]
+menu = [
+    MenuItem("Now", 30, "Rounds board", "rounds-board", "alarm-clock-check", _CARE),
+    MenuItem("Reports", 10, "Shifts and rooms", "report-shift", "chart-gantt", _CARE),
+    MenuItem("Reports", 20, "Rounds", "report-rounds", "clipboard-check", _CARE),
+    MenuItem("Reports", 40, "Residents", "residents", "bed", _CARE),
+    MenuItem("Set up", 65, "Shifts and rounds", "care-setup", "calendar-clock", _CARE),
+]

@@ -1,0 +1,95 @@
+"""The forms for shifts, rounds and residents."""
+
+from typing import Any
+
+from django import forms
+
+from analytics.models.care import Absence, CareSettings, Residence, Resident, Round, Shift
+from analytics.reports import choices
+from analytics.reports.filters import day_field
+from analytics.reports.period import today
+from analytics.views.moments import MomentField
+from beacons.models.radios import Subject
+from facilities.models.plans import Area
+
+_CLOCK = {name: forms.TimeInput({"type": "time"}, "%H:%M") for name in ("start", "end")}
+
+
+class CareForm(forms.ModelForm):  # type: ignore[type-arg]
+    """Its instance has a facility, to which every choice is confined."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, label_suffix="", **options)
+        facility = self.instance.facility
+        rooms = choices.places(facility).filter(kind=Area.Kind.ROOM)
+        rooms = rooms if self.instance.pk else rooms.filter(retired_at=None)
+        for name, rows in (("area", rooms), ("areas", rooms), ("resident", facility.residents.all())):
+            if name in self.fields:
+                choices.offer(self.fields[name], rows, facility)
+
+
+class SettingsForm(CareForm):
+    class Meta:
+        model = CareSettings
+        fields = ["forgotten_after_min"]
+
+
+class ShiftForm(CareForm):
+    class Meta:
+        model = Shift
+        fields = ["name", "start", "end", "staff_on_duty"]
+        widgets = _CLOCK
+
+
+class RoundForm(CareForm):
+    group = forms.ChoiceField(
+        label="By", required=False, help_text="A group of staff, as set on their pages."
+    )
+    first_day = day_field(
+        "First day", help_text="Earlier days are not judged. Leave it empty to judge them all."
+    )
+    last_day = day_field("Last day", help_text="To change a round from now on, end it and add another.")
+
+    class Meta:
+        model = Round
+        fields = ["name", "areas", "every_min", "stay_s", "start", "end", "group", "first_day", "last_day"]
+        widgets = {**_CLOCK, "areas": forms.CheckboxSelectMultiple}
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        staff = self.instance.facility.subjects.filter(kind=Subject.Kind.STAFF)
+        choices.offer_groups(self.fields["group"], staff, self.instance.group)
+        if not self.instance.pk:
+            self.initial["first_day"] = today(self.instance.facility.zone)
+
+
+class ResidentForm(CareForm):
+    class Meta:
+        model = Resident
+        fields = ["name"]
+
+
+class NewResidentForm(ResidentForm):
+    area = forms.ModelChoiceField(None, label="Room")
+    start = MomentField(label="Moved in")
+
+    def save(self, commit: bool = True) -> Resident:
+        resident: Resident = super().save()
+        moved = {name: self.cleaned_data[name] for name in ("area", "start")}
+        resident.residences.create(facility=resident.facility, **moved)
+        return resident
+
+
+class ResidenceForm(CareForm):
+    class Meta:
+        model = Residence
+        fields = ["resident", "area", "start", "end"]
+        field_classes = {"start": MomentField, "end": MomentField}
+
+
+class AbsenceForm(CareForm):
+    class Meta:
+        model = Absence
+        fields = ["resident", "start", "end", "reason"]
+        field_classes = {"start": MomentField, "end": MomentField}
+        help_texts = {"end": "Leave it empty until they are back."}

@@ -1,0 +1,57 @@
+from datetime import timedelta
+from typing import Any, cast
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from analytics.reports import choices
+from analytics.views.moments import MomentField
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+
+_USUAL = timedelta(hours=1)
+
+
+class ReplayForm(forms.Form):
+    start = MomentField(label="From", required=False, seconds=True)
+    end = MomentField(label="Until", required=False, seconds=True)
+    subject = choices.one_of("Who", "Everyone")
+
+    def __init__(self, facility: Facility, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, label_suffix="", **options)
+        choices.offer(self.fields["subject"], facility.subjects.all(), facility)
+
+    def clean(self) -> dict[str, Any]:
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        end = end or (start + _USUAL if start else timezone.now().replace(microsecond=0))
+        start = start or end - _USUAL
+        if end.timestamp() <= start.timestamp():
+            raise forms.ValidationError("The span must end after it starts.")
+        return self.cleaned_data | {"start": start, "end": end}
+
+
+@facility_page(Role.MANAGER)
+def replay(request: HttpRequest, facility: Facility) -> HttpResponse:
+    form, span = ReplayForm(facility, request.GET), None
+    subject = form.cleaned_data["subject"] if form.is_valid() else None
+    if form.is_valid():
+        start, end = form.cleaned_data["start"], form.cleaned_data["end"]
+        span = {
+            "start_s": int(start.timestamp()),
+            "end_s": int(end.timestamp()),
+            "subject": subject and subject.pk,
+        }
+        form = ReplayForm(facility, initial=form.cleaned_data)
+    # Shoppers are too many to list, but a link may name one.
+    listed = choices.followed(facility) | facility.subjects.filter(
+        Q(kind="trolley") | Q(pk=subject and subject.pk)
+    )
+    cast(Any, form.fields["subject"]).widget.choices = [
+        ("", "Everyone"),
+        *((it.pk, str(it)) for it in listed),
+    ]
+    return render(request, "analytics/replay.html", {"form": form, "span": span}, status=200 if span else 400)

@@ -1,0 +1,149 @@
+"""One visit: its replay, and the form that confirms, corrects, adds or rejects it."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from analytics.care.rounds import SURE
+from analytics.models.visits import Correction
+from analytics.reports import choices
+from analytics.reports.tables import duration
+from analytics.views.moments import MomentField
+from analytics.visits import corrections, reading
+from analytics.visits.listing import forgotten_among
+from facilities import audit
+from facilities.errors import Refusal
+from facilities.models.facility import Facility
+from facilities.pages import facility_page
+from facilities.roles import Role
+
+_LEAD_S = 45  # the replay shows the coming and the going
+_ACTIVITIES = (
+    "Check",
+    "Medication",
+    "Personal care",
+    "Meal or drink",
+    "Repositioning",
+    "Company",
+    "Cleaning",
+)
+
+
+class _Address(forms.Form):
+    correction = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    subject = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    at = forms.IntegerField(required=False, min_value=0, max_value=2**35)
+
+
+def _with_offsets(data: QueryDict, correction: Correction) -> QueryDict:
+    """A time left as it was keeps its offset, which matters in the hour that a clock change repeats."""
+    data = data.copy()
+    for name in ("start", "end") if correction.subject_id else ():
+        moment = timezone.localtime(getattr(correction, name))
+        shown = f"{moment:%Y-%m-%dT%H:%M:%S}"
+        if moment.utcoffset() != moment.replace(fold=1 - moment.fold).utcoffset() and data.get(name) in (
+            shown,
+            shown.removesuffix(":00"),
+        ):
+            data[name] = moment.isoformat()
+    return data
+
+
+class CorrectionForm(forms.ModelForm):  # type: ignore[type-arg]
+    start = MomentField(label="From", seconds=True)
+    end = MomentField(label="Until", seconds=True)
+
+    class Meta:
+        model = Correction
+        fields = ["subject", "area", "start", "end", "activity", "note", "teaches"]
+        labels = {"subject": "Who"}
+        widgets = {"note": forms.Textarea({"rows": 2}), "activity": forms.TextInput({"list": "activities"})}
+
+    def __init__(self, data: Any, instance: Correction) -> None:
+        super().__init__(data and _with_offsets(data, instance), instance=instance, label_suffix="")
+        choices.offer(self.fields["subject"], choices.followed(instance.facility), instance.facility)
+        choices.offer(self.fields["area"], choices.places(instance.facility), instance.facility)
+
+
+def _addressed(request: HttpRequest, facility: Facility) -> Correction:
+    address = _Address(request.GET)
+    if not address.is_valid():
+        raise Refusal("There is no such visit.", 404)
+    correction, subject, at_s = (address.cleaned_data[name] for name in ("correction", "subject", "at"))
+    if correction:
+        return get_object_or_404(facility.corrections, pk=correction)
+    if subject and at_s is not None:
+        return corrections.start_from(
+            facility, get_object_or_404(choices.followed(facility), pk=subject).pk, at_s
+        )
+    return Correction(facility=facility)
+
+
+def _back(request: HttpRequest, facility: Facility) -> str:
+    """The report from which the visit was opened."""
+    url = request.POST.get("back") or request.headers.get("Referer", "")
+    own = url_has_allowed_host_and_scheme(url, {request.get_host()})
+    elsewhere = urlsplit(url).path != urlsplit(request.get_full_path()).path if own else False
+    return url if elsewhere else reverse("report-visits", args=[facility.name])
+
+
+def _act(request: HttpRequest, correction: Correction, form: CorrectionForm) -> bool:
+    action = request.POST.get("action")
+    if action == "withdraw" and correction.pk:
+        audit.note(request, audit.Kind.CHANGE, f"Withdrew: {corrections.in_words(correction)}")
+        corrections.withdraw(correction)
+        messages.success(request, "What was detected stands again.")
+        return True
+    if not form.is_valid():
+        return False
+    try:
+        corrections.save(correction, str(request.user), rejected=action == "reject")
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return False
+    audit.note(request, audit.Kind.CHANGE, corrections.in_words(correction))
+    messages.success(request, f"The visit is {correction.verdict}.")
+    return True
+
+
+def _shown(facility: Facility, correction: Correction) -> dict[str, Any]:
+    if not correction.subject_id:
+        return {}
+    subject, area, start_s, end_s, *_ = reading.as_visit(correction)
+    span = {
+        "start_s": start_s - _LEAD_S,
+        "end_s": end_s + _LEAD_S,
+        "subject": correction.was_subject_id or subject,
+        "area": area,
+    }
+    shown = {
+        "span": span,
+        "title": f"{correction.subject} in {correction.area}",
+        "length": duration(end_s - start_s),
+    }
+    if correction.pk:
+        return shown | {"said": Correction.objects.get(pk=correction.pk)}
+    visit = reading.visits(facility, start_s, start_s + 1, [subject])
+    confidence, forgotten = float(visit["confidence"].max(initial=0)), forgotten_among(facility, visit).any()
+    return shown | {"confidence": f"{confidence:.0%}", "doubtful": confidence < SURE, "forgotten": forgotten}
+
+
+@facility_page(Role.MANAGER)
+def visit(request: HttpRequest, facility: Facility) -> HttpResponse:
+    correction = _addressed(request, facility)
+    context = _shown(facility, correction) | {"back": _back(request, facility)}
+    form = CorrectionForm(request.POST if request.method == "POST" else None, correction)
+    if form.is_bound and _act(request, correction, form):
+        return redirect(context["back"])
+    if "title" in context:
+        audit.note(request, audit.Kind.VIEW, f"Looked at a visit of {context['title']}")
+    used = facility.corrections.exclude(activity="").order_by().values_list("activity", flat=True).distinct()
+    context |= {"form": form, "activities": sorted({*_ACTIVITIES, *used[:50]})}
+    return render(request, "analytics/visit.html", context, status=400 if form.is_bound else 200)

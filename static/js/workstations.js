@@ -1,0 +1,22 @@
+import { chart } from "./chart.js";
+import { UNKNOWN } from "./colours.js";
+import { pageData } from "./dom.js";
+
+const { hours } = pageData("data");
+const trace = {
+  type: "heatmap",
+  x: Array.from({ length: 24 }, (_, hour) => `${String(hour).padStart(2, "0")}:00`),
+  y: hours.map(([name]) => name),
+  z: hours.map(([, ...shares]) => shares),
+  zmin: 0,
+  zmax: 1,
+  hoverongaps: false,
+  colorbar: { tickformat: ".0%" },
+  hovertemplate: "%{y}, %{x}: in use %{z:.0%} of the time<extra></extra>",
+};
+chart(document.getElementById("chart"), [trace], {
+  height: Math.max(240, 70 + 32 * hours.length),
+  plot_bgcolor: UNKNOWN,
+  xaxis: { type: "category" },
+  yaxis: { type: "category", autorange: "reversed", showgrid: false },
+});

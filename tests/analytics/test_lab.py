@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+import time_machine
+from playwright.sync_api import expect
+
+from analytics import replay
+from beacons.clock import from_ms
+from facilities.models.plans import Area
+from localization import positions
+from localization.models.positions import LiveState
+from tests.support.days import at, review, stay
+from tests.support.sites import make_facility
+
+API = "/api/v1/facilities/ward"
+NINE = at("2026-03-02 09:00")
+NOW = NINE + 3 * 3600
+
+
+@pytest.fixture
+def facility(db):
+    return make_facility(type="lab")
+
+
+@pytest.fixture
+def samples(facility):
+    """It is noon. East is the one workstation.
+
+    Sample 1 was in the East from 09:00 to 09:40, unheard until 10:00, in the East again until 10:30, and has
+    been in the West since, 2.5 m from the East. Sample 2 was in the East from 09:20 to 09:50, and is gone.
+    """
+    west, east = Area.objects.order_by("pk")
+    Area.objects.filter(pk=east.pk).update(category="Workstation")
+    one, two = (facility.subjects.create(code=f"s{n}", name=f"Sample {n}", kind="asset") for n in (1, 2))
+    resting = stay(one, west, NINE + 5400, NOW, point=(3.5, 3))
+    review(facility, stay(one, east, NINE, NINE + 2400), stay(one, east, NINE + 3600, NINE + 5400), resting)
+    review(facility, stay(two, east, NINE + 1200, NINE + 3000))
+    LiveState.objects.create(facility=facility, time_s=NOW, positions=positions.pack(resting[-1:]))
+    with time_machine.travel(from_ms(NOW * 1000), tick=False):
+        yield one, two
+
+
+def cells(page, table, text):
+    return page.locator(f"#{table} tbody tr", has_text=text).first.locator("td")
+
+
+def test_a_lab_user_finds_a_sample_and_sees_where_it_has_been(web, page_as, samples):
+    page = page_as("manager")
+    page.goto(f"{web}/f/ward/find")
+    expect(cells(page, "assets", "Sample 2")).to_have_text(
+        ["Sample 2", "Not present", "East", "East", "0.0", "1.0", "2 Mar 2026, 09:20", "2 Mar 2026, 09:49"]
+    )
+    page.get_by_label("Name, id or group").fill("sample 1")
+    page.keyboard.press("Enter")
+    expect(page.locator("#assets tbody td")).to_have_text(
+        ["Sample 1", "Present", "West", "East", "2.5", "1.0", "2 Mar 2026, 10:30", "2 Mar 2026, 11:59"]
+    )
+    page.get_by_role("link", name="Sample 1").click()
+    expect(cells(page, "stations", "East")).to_have_text(["East", "2", "1 h 10 min", "40 min", "10%"])
+    expect(cells(page, "stations", "Unknown").nth(2)).to_have_text("9 h 20 min")
+    expect(page.locator("#history tbody td:first-child")).to_have_text(
+        ["West", "East", "Not heard", "East", "Not heard"]
+    )
+
+    page.goto(f"{web}/f/ward/replay?start=2026-03-02T09:00&end=2026-03-02T12:00")
+    for seconds, words, places in (
+        (1500, "2 heard", [[9, 3]] * 2),
+        (3300, "Nobody was heard", []),
+        (9000, "1 heard", [[3.5, 3]]),
+    ):
+        page.get_by_label("Time", exact=True).fill(str(NINE + seconds))
+        expect(page.locator("[data-status]")).to_contain_text(words)
+        assert (
+            page.evaluate("[...document.getElementById('map').subjectLayer.markers.values()].map(m => m.at)")
+            == places
+        )
+
+
+def test_a_workstation_is_in_use_while_anything_is_there_and_unheard_hours_are_unknown(samples, admin):
+    tables = admin.get(f"{API}/reports/workstations", {"from": "2026-03-02"}).json()["tables"]
+    # In use from 09:00 to 09:50 and from 10:00 to 10:30. Nothing was heard for ten of the 180 minutes.
+    assert list(tables["stations"]["rows"][0].values()) == ["East", 3, 2, 4800, round(80 / 170, 3), 1800]
+    hours = tables["hours"]["rows"][0]
+    assert [hours[f"hour_{hour:02}"] for hour in (8, 9, 10, 11)] == [None, 1, 0.5, 0]
+
+
+@pytest.mark.parametrize("fault", ["outage", "tracker"])
+def test_an_asset_is_not_called_absent_while_nothing_can_be_heard(samples, admin, facility, fault):
+    if fault == "outage":
+        facility.outages.create(cause="network", start=from_ms((NOW - 200) * 1000))
+    else:
+        LiveState.objects.update(time_s=NOW - 600)
+    assert (
+        admin.get(f"{API}/reports/find", {"q": "s2"}).json()["tables"]["assets"]["rows"][0]["state"]
+        == "Unknown"
+    )
+
+
+def test_a_robots_path_is_a_point_each_second(samples, admin, facility):
+    robot = facility.subjects.create(code="robot", kind="asset")
+    path = stay(robot, Area.objects.first(), NINE, NINE + 50)
+    path["x_m"] = np.arange(50) / 10
+    review(facility, path)
+    rows = admin.get(f"{API}/reports/asset", {"subject": robot.pk, "path_hour": 9}).json()["tables"]["path"][
+        "rows"
+    ]
+    assert [row["x_m"] for row in rows] == [n / 10 for n in range(50)]
+
+
+def test_a_crowded_replay_takes_longer_steps_and_is_for_managers_only(samples, client_as, monkeypatch):
+    monkeypatch.setattr(replay, "MOST_POINTS", 1000)
+    span, manager = {"start": "2026-03-02T09:00", "end": "2026-03-02T10:00"}, client_as("manager")
+    answer = manager.get(f"{API}/replay", span).json()
+    assert (answer["step_s"], [len(it["rows"]) for it in answer["subjects"]]) == (5, [480, 360])
+    assert manager.get(f"{API}/replay", span | {"end": "2026-03-09T00:00"}).status_code == 400
+    assert client_as("analyst").get(f"{API}/replay", span).status_code == 403
