@@ -28,7 +28,6 @@ TOPICS = {
     "jobs": Role.ADMIN,
     "heat": Role.ANALYST,
     "alerts": Role.MANAGER,
-    "rounds": Role.MANAGER,
 }
 CHECK_EVERY_S = 2
 FORBIDDEN = 4403
