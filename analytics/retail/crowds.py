@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from analytics.retail.tables import group
 
 FEWEST_PEOPLE = 5
+WITHHELD = "withheld"
 PARTS_OF_DAY_H = (0, 12, 17, 24)
 PART_OF_HOUR = (np.searchsorted(PARTS_OF_DAY_H, np.arange(24), side="right") - 1).astype(np.uint8)
 

@@ -1,6 +1,6 @@
 """The shop's own clock: its local hours, and when it is open."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,6 @@ QUARTER_S = 900  # every time zone's offset is a multiple of it
 _DAY_MIN = 1440
 _WEEK_MIN = 7 * _DAY_MIN
 _EPOCH_WEEKDAY = 3
-
-
-def midnight_s(facility: Facility, day: date, days_later: int = 0) -> int:
-    return int(datetime.combine(day + timedelta(days_later), time(), facility.zone).timestamp())
 
 
 def day_of(facility: Facility, time_s: float) -> date:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from analytics.models.retail import SalesCategory, SalesDay
 from analytics.retail import tables
+from analytics.retail.tables import WHOLE_DAY
 from beacons.models.uploads import Source
 from beacons.tables.columns import plain
 from beacons.tables.grid import LINE
@@ -27,7 +28,6 @@ FIELDS = {
     "revenue": ("net sales", "sales", "amount", "turnover", "takings", "total", "value"),
 }
 MOST_CATEGORIES = 5_000
-WHOLE_DAY = -1
 
 _HOUR = (
     r"(?i)^(?<hour>\d\d?)(?:[.,]0+|(?::\d\d){1,2}|h)? ?(?:(?<half>[ap])\.?m\.?)?(?: ?[-–] ?\d[\d: apm.]*)?$"
@@ -44,7 +44,7 @@ def load_sales(source: Source, files: Iterable[Table], day_first: bool | None = 
     with transaction.atomic():
         categories = _categories(facility, sales["name"].unique(maintain_order=True).to_list())
         ids = {name: category.pk for name, category in categories.items()}
-        sales = sales.with_columns(category=pl.col("name").replace_strict(ids, return_dtype=pl.Int64))
+        sales = sales.with_columns(category=pl.col("name").replace_strict(ids, return_dtype=pl.Int64), source=source.pk)
         source.sales_days.all().delete()
         SalesDay.objects.bulk_create(
             SalesDay(facility=facility, source=source, day=day, sales=_packed(of_day))

@@ -17,10 +17,7 @@ _SUBJECT_SPAN_S = 2**33
 
 
 class DaySummary:
-    """The positions are those of whole trips, by subject and time, so some lie outside the day.
-
-    `visits` has the columns subject, area, start_s and end_s. `cell_m` is by floor id.
-    """
+    """The positions are those of whole trips, by subject and time, so some lie outside the day."""
 
     def __init__(
         self,
@@ -39,7 +36,8 @@ class DaySummary:
         self._first = np.flatnonzero(starts)
         self._last = np.flatnonzero(starts_of_runs([self.rows["trip"][::-1]])[::-1])
 
-    def tables(self, visits: Columns, cell_m: dict[int, int]) -> dict[str, Columns]:
+    def tables(self, visits: NDArray[np.void], cell_m: dict[int, int]) -> dict[str, Columns]:
+        """The visits are by subject and time, and `cell_m` is by floor id."""
         stops = self._stops(visits)
         steps = select(stops, starts_of_runs([stops["trip"], stops["area"]]))
         return {
@@ -87,9 +85,9 @@ class DaySummary:
     def _placed(self) -> Columns:
         return select(self.rows, ~np.isnan(self.rows["x_m"]))
 
-    def _stops(self, visits: Columns) -> Columns:
+    def _stops(self, visits: NDArray[np.void]) -> Columns:
         """Each visit's part in each trip, in order."""
-        rows, visits = self.rows, select(visits, np.lexsort((visits["start_s"], visits["subject"])))
+        rows = self.rows
         moment = rows["subject"] * _SUBJECT_SPAN_S + rows["time_s"]
         starts, ends = (visits["subject"] * _SUBJECT_SPAN_S + visits[edge] for edge in ("start_s", "end_s"))
         visit = np.searchsorted(starts, moment, side="right") - 1
@@ -144,11 +142,9 @@ def _time_in(rows: Columns, *place: str) -> dict[str, NDArray[Any]]:
     }
     rows = select(rows, rows["today"])
     first, cell = group(rows["hour"], rows["where"])
-    arrivals = select(rows, starts_of_runs([rows["person"], cell]))
+    at = starts_of_runs([rows["person"], cell])
     shared = np.zeros(len(first), bool)
-    shared[cell[starts_of_runs([rows["person"], cell])]] = crowded(
-        arrivals["person"], arrivals["hour"], arrivals["where"]
-    )
+    shared[cell[at]] = crowded(rows["person"][at], rows["hour"][at], rows["where"][at])
     table = {name: rows[name][first] for name in (*place, "hour")} | {"shared": shared}
     table |= {"seconds": np.bincount(cell), "reached": np.bincount(cell, rows["reached"])}
     return table | ({"peak": _most_at_once(cell, rows["time_s"], len(first))} if place == ("area",) else {})

@@ -5,6 +5,7 @@ Every figure in them can be added up over hours and days. `hour` is on the shop'
 """
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 FORMAT = b"\x01"
 WHOLE_SHOP = -2  # in place of an area
+WHOLE_DAY = -1  # in place of an hour of sales
 
 Columns = dict[str, NDArray[Any]]
 
@@ -61,7 +63,7 @@ SCHEMAS = {
         "reached": "<i4",
         "shared": "?",
     },
-    "sales": {"category": "<i4", "hour": "i1", "units": "<f8", "revenue": "<f8"},  # hour -1: the whole day
+    "sales": {"source": "<i8", "category": "<i4", "hour": "i1", "units": "<f8", "revenue": "<f8"},
 }
 
 
@@ -70,17 +72,19 @@ def pack(table: str, columns: Columns) -> bytes:
     return FORMAT + zstandard.compress(raw)
 
 
-def unpack(table: str, blobs: Sequence[bytes]) -> Columns:
-    """The blobs' rows end to end, with the column `blob` to say which each came from."""
-    parts = [_unpack_one(SCHEMAS[table], blob) for blob in blobs] or [_unpack_one(SCHEMAS[table], None)]
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in SCHEMAS[table]}
-    return columns | {"blob": np.repeat(np.arange(len(parts), dtype=np.int32), list(map(size, parts)))}
+def unpack_days(table: str, blobs: Sequence[tuple[date, bytes]], first_day: date) -> Columns:
+    """The blobs' rows end to end, with the column `day` counted from `first_day`."""
+    schema = SCHEMAS[table]
+    parts = [_unpack_one(schema, blob) for _, blob in blobs]
+    columns = {name: np.concatenate([np.empty(0, kind), *(it[name] for it in parts)]) for name, kind in schema.items()}
+    lengths, days = np.array(list(map(size, parts)), int), [(day - first_day).days for day, _ in blobs]
+    return columns | {"day": np.array(days, np.int16).repeat(lengths)}
 
 
-def _unpack_one(schema: dict[str, str], blob: bytes | None) -> Columns:
-    if blob is not None and blob[:1] != FORMAT:
+def _unpack_one(schema: dict[str, str], blob: bytes) -> Columns:
+    if bytes(blob[:1]) != FORMAT:
         raise ValueError("This roll-up was written by a newer version of Floortrace.")
-    raw = b"" if blob is None else zstandard.decompress(blob[1:])
+    raw = zstandard.decompress(blob[1:])
     rows = len(raw) // np.dtype(list(schema.items())).itemsize
     columns, offset = {}, 0
     for name, kind in schema.items():
@@ -94,9 +98,11 @@ def size(columns: Columns) -> int:
 
 
 def select(columns: Columns, rows: NDArray[Any]) -> Columns:
-    if rows.dtype == bool and rows.all():
-        return columns
-    return {name: column[rows] for name, column in columns.items()}
+    if rows.dtype == bool:
+        if rows.all():
+            return columns
+        rows = np.flatnonzero(rows)
+    return {name: column.take(rows) for name, column in columns.items()}
 
 
 def combine(*keys: NDArray[Any]) -> NDArray[np.int64]:
@@ -131,3 +137,8 @@ def is_first(*keys: NDArray[Any]) -> NDArray[np.bool_]:
 def starts_of_runs(keys: Iterable[NDArray[Any]]) -> NDArray[np.bool_]:
     """True for the first row, and wherever a key differs from the row before."""
     return np.any([np.diff(key, prepend=key[:1] - 1) != 0 for key in keys], axis=0)
+
+
+def ratio(amount: float, base: float) -> float | str:
+    """Not applicable where there is nothing to divide by."""
+    return amount / base if base else ""

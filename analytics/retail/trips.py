@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from analytics.retail.tables import starts_of_runs
-from localization.engine.records import NONE, Door, Positions
+from localization.engine.records import NONE, Positions
 
 SHORTEST_TRIP_S = 20
 PHONE_GAP_S = 900  # a phone that is silent for longer has left
@@ -15,8 +15,10 @@ STILL_WITHIN_M = 4
 BAY_WITHIN_M = 8  # of an entrance
 PARKED_AFTER_S = {"at an end or in a bay": 80, "trolley": 600, "phone": 7200}
 
+Entrance = tuple[int, float, float]  # floor, x_m, y_m
 
-def number_trips(positions: Positions, trolleys: bool, entrances: list[Door]) -> NDArray[np.intp]:
+
+def number_trips(positions: Positions, trolleys: bool, entrances: list[Entrance]) -> NDArray[np.intp]:
     """Each position's trip, counted from 0, or NONE while the tag is parked or the phone is left lying."""
     if not len(positions):
         return np.empty(0, np.intp)
@@ -46,7 +48,7 @@ def _moves(positions: Positions, first: NDArray[np.intp]) -> NDArray[np.bool_]:
     return extent_m.max(axis=1) > 2 * STILL_WITHIN_M
 
 
-def _parked(positions: Positions, track: NDArray, trolleys: bool, entrances: list[Door]) -> NDArray[np.bool_]:
+def _parked(positions: Positions, track: NDArray, trolleys: bool, entrances: list[Entrance]) -> NDArray[np.bool_]:
     starts = starts_of_runs([track, positions["time_s"] // STEP_S])
     first, step = np.flatnonzero(starts), np.cumsum(starts) - 1
     points = np.add.reduceat(_whereabouts(positions), first) / np.bincount(step)[:, None]
@@ -68,11 +70,11 @@ def _ends_rest(points: NDArray, rest: NDArray, at_an_end: NDArray[np.bool_]) -> 
     return np.abs(points - place[rest]).max(axis=1) < STILL_WITHIN_M
 
 
-def _in_a_bay(positions: Positions, entrances: list[Door]) -> NDArray[np.bool_]:
+def _in_a_bay(positions: Positions, entrances: list[Entrance]) -> NDArray[np.bool_]:
     near = np.zeros(len(positions), bool)
-    for door in entrances:
-        distance_m = np.hypot(positions["x_m"] - door.x_m, positions["y_m"] - door.y_m)
-        near |= (positions["floor"] == door.floor) & (distance_m < BAY_WITHIN_M)
+    for floor, x_m, y_m in entrances:
+        distance_m = np.hypot(positions["x_m"] - x_m, positions["y_m"] - y_m)
+        near |= (positions["floor"] == floor) & (distance_m < BAY_WITHIN_M)
     return near
 
 

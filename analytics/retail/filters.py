@@ -1,0 +1,58 @@
+"""The filters that a shop's reports share."""
+
+from calendar import day_name
+from typing import Any
+
+from django import forms
+
+from analytics.reports.filters import Filters
+from analytics.retail.crowds import PARTS_OF_DAY_H, whole_parts
+from facilities.roles import Role
+
+WEEKDAYS = {"weekdays": range(5), "weekends": range(5, 7)} | {
+    name.lower(): range(number, number + 1) for number, name in enumerate(day_name)
+}
+TRACKED = {"phones": "visitor", "trolleys": "trolley"}
+
+
+def choice(label: str, choices: Any, help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=choices, required=False, help_text=help_text)
+
+
+def _hours(hours: Any, blank: str) -> list[tuple[Any, str]]:
+    return [("", blank), *((hour, f"{hour:02}:00") for hour in hours)]
+
+
+class ShopFilters(Filters):
+    role = Role.ANALYST
+
+    weekday = choice(
+        "Days", [("", "Every day"), *((key, key.title()) for key in WEEKDAYS)], "weekdays, weekends, or monday…"
+    )
+    from_hour = choice("From hour", _hours(range(24), "Opening"), "0 to 23")
+    to_hour = choice("Until", _hours(range(1, 25), "Closing"), "1 to 24; this hour is left out")
+    tracked = choice(
+        "Tracked by",
+        [("phones", "Phones"), ("trolleys", "Trolleys")],
+        "phones or trolleys; by default phones, unless only trolleys made trips",
+    )
+
+    @property
+    def for_analyst(self) -> bool:
+        return self.role == Role.ANALYST
+
+    def clean(self) -> dict[str, Any]:
+        chosen = super().clean()
+        self.hours = int(chosen.get("from_hour") or 0), int(chosen.get("to_hour") or 24)
+        if self.hours[0] >= self.hours[1]:
+            raise forms.ValidationError("The hours end before they start.")
+        if self.for_analyst and not self.errors:
+            self._coarsen(chosen)
+        return chosen
+
+    def _coarsen(self, chosen: dict[str, Any]) -> None:
+        self.hours = whole_parts(*self.hours)
+        chosen.update(from_hour=self.hours[0] or "", to_hour=self.hours[1] % 24 or "")
+        for name, blank in (("from_hour", "Opening"), ("to_hour", "Closing")):
+            self.fields[name].widget.choices = _hours(PARTS_OF_DAY_H[1:-1], blank)
+            self.show(**{name: chosen[name]})

@@ -1,0 +1,183 @@
+"""Footfall, dwell, occupancy and return visits, by area, hour and day."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytics.reports.tables import Column, Figure, LazyRows, Result, Row, Table
+from analytics.retail.filters import ShopFilters
+from analytics.retail.places import AREA_COLUMNS
+from analytics.retail.selection import RETURN_WITHIN_DAYS, Selection
+from analytics.retail.tables import Columns, ratio, select
+from facilities.models.facility import Facility
+
+_LENGTHS_MIN = (0, 2, 5, 10, 15, 20, 30, 45, 60)
+_CHARTED_AREAS = 25
+_CROWD = (
+    Column("occupancy", "Mean at once", "number", 2),
+    Column("peak", "Most at once", "number"),
+    Column("returning", "Returning", "number"),
+)
+_OF_AREA = (Column("footfall", "Footfall", "number"), Column("dwell_s", "Mean stay", "duration"), *_CROWD)
+_OF_SHOP = (Column("trips", "Trips", "number"), Column("length_s", "Mean trip", "duration"), *_CROWD)
+_HOUR, _COVERED = Column("hours", "Hours"), Column("covered", "Covered", "share")
+_RETURNING = f"Returning: the same phone came on an earlier day, within {RETURN_WITHIN_DAYS} days."
+
+
+class _Tally:
+    """Sums by place and by bucket of hours. In the whole shop, a trip takes the place of a stop."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self.places = selection, selection.places
+        self._shape = self.places.count, len(selection.bucket_names)
+        self.open_s, self.known_s = (
+            np.bincount(selection.bucket_of_hour, seconds.sum(axis=0))
+            for seconds in (selection.open_s, selection.known_s)
+        )
+        self.presence = presence = selection.shared(selection.table("presence"))
+        stops, trips = selection.table("stops"), selection.trips
+        stops = selection.shared({name: stops[name] for name in ("day", "hour", "trip", "area", "dwell_s", "first", "shared")})
+        cell = self._cell(stops)
+        self.stays, self.dwell_s = self._sum(cell), self._sum(cell, stops["dwell_s"])
+        self.footfall, self.returning = self._sum(cell[stops["first"]]), self._sum(self._cell(self._returns(stops)))
+        self.seconds, self.peak = self._sum(self._cell(presence), presence["seconds"]), np.zeros(self._shape)
+        np.maximum.at(self.peak.reshape(-1), self._cell(presence), presence["peak"])
+        self.returning_trips = selection.crowds(select(trips, trips["returning"]))
+        whole = self.places.whole_shop
+        self.footfall[whole] = self.stays[whole] = self._by_bucket(trips)
+        self.dwell_s[whole] = self._by_bucket(trips, trips["length_s"])
+        self.returning[whole] = self._by_bucket(self.returning_trips)
+
+    def cells(self, place: int, bucket: int | slice = slice(None)) -> Row:
+        sums = self.footfall, self.stays, self.dwell_s, self.seconds, self.returning
+        totals = [table[place, bucket].sum() for table in sums]
+        return self.figures(*totals, self.peak[place, bucket].max(), self.known_s[bucket].sum())
+
+    def figures(self, *sums: float) -> Row:
+        footfall, stays, dwell_s, seconds, returning, peak, known_s = sums
+        told, present = self.selection.told, footfall if self.selection.for_analyst else seconds
+        return (
+            told(footfall, footfall, known_s),
+            told(ratio(dwell_s, stays), stays, known_s),
+            told(seconds / known_s if known_s else None, present, known_s),
+            told(peak, present, known_s),
+            told(returning, returning, known_s) if self.selection.tracked == "phones" else "",
+        )
+
+    def _returns(self, stops: Columns) -> Columns:
+        trip, trips = self.selection.trip_of(stops), self.selection.every_trip
+        at = np.flatnonzero(trips["returning"][trip] & stops["first"])
+        rows = {name: stops[name][at] for name in ("day", "hour", "area")} | {"person": trips["person"][trip[at]]}
+        return self.selection.crowds(rows, rows["area"])
+
+    def _cell(self, rows: Columns) -> NDArray[np.intp]:
+        place = self.places.number(rows["area"]).astype(np.intp)
+        return place * self._shape[1] + self.selection.bucket_of_hour[rows["hour"]]
+
+    def _sum(self, cell: NDArray[np.intp], weights: NDArray[Any] | None = None) -> NDArray[Any]:
+        return np.bincount(cell, weights, self._shape[0] * self._shape[1]).reshape(self._shape)
+
+    def _by_bucket(self, trips: Columns, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+        return np.bincount(self.selection.bucket_of_hour[trips["hour"]], weights, self._shape[1])
+
+
+def footfall(facility: Facility, filters: ShopFilters) -> Result:
+    """Footfall, dwell, occupancy and return visits, by area, by hour and by day."""
+    selection = Selection(filters)
+    tally, places, names = _Tally(selection), selection.places, selection.bucket_names
+    order = places.ranked(tally.footfall.sum(axis=1))
+    buckets = np.flatnonzero(tally.open_s + tally.seconds[places.whole_shop]).tolist()
+    by_hour = [
+        (names[b], *tally.cells(places.whole_shop, b), _covered(tally.known_s[b], tally.open_s[b])) for b in buckets
+    ]
+    by_both = LazyRows(
+        [(n, b) for n in order for b in buckets], lambda at: (*places.cells(at[0]), names[at[1]], *tally.cells(*at))
+    )
+    tables = [
+        _by_area(tally, order),
+        Table("hours", "By hour", [_HOUR, *_OF_SHOP, _COVERED], by_hour, "A trip counts in the hour in which it began."),
+        _by_day(tally),
+        _lengths(selection),
+        Table("area-hours", "By area and hour", [*AREA_COLUMNS, _HOUR, *_OF_AREA], by_both),
+    ]
+    _, length_s, _, peak, returning = tally.cells(places.whole_shop)
+    figures = [
+        Figure(_OF_SHOP[1], None if length_s == "" else length_s, icon="timer"),
+        Figure(_CROWD[1], peak, "of those tracked", "users"),
+        *([Figure(_CROWD[2], returning, f"trips, within {RETURN_WITHIN_DAYS} days", "repeat")] * (returning != "")),
+    ]
+    trips, covered = selection.basis()
+    return Result(tables, [trips, *figures, covered], _drawing(tally, order, buckets), selection.notes())
+
+
+def _covered(known_s: float, open_s: float) -> float | str:
+    return ratio(min(known_s, open_s), open_s)
+
+
+def _by_area(tally: _Tally, order: list[int]) -> Table:
+    places, told = tally.places, tally.selection.told
+    footfall, dwell_s = tally.footfall.sum(axis=1), tally.dwell_s.sum(axis=1)
+    rows = [
+        (
+            *places.cells(n),
+            *tally.cells(n),
+            told(ratio(footfall[n], footfall[places.whole_shop]), footfall[n]),
+            told(dwell_s[n], footfall[n]),
+        )
+        for n in order
+    ]
+    more = Column("share", "Share of trips", "share"), Column("total_dwell_s", "Total dwell", "duration")
+    note = f"Footfall: trips with a stay of 10 s or more in the area. {_RETURNING}"
+    return Table("areas", "By area", [*AREA_COLUMNS, *_OF_AREA, *more], rows, note, "No areas are drawn yet.")
+
+
+def _by_day(tally: _Tally) -> Table:
+    selection, count = tally.selection, len(tally.selection.days)
+    shop = select(tally.presence, tally.places.number(tally.presence["area"]) == tally.places.whole_shop)
+    trips, peak = np.bincount(selection.trips["day"], minlength=count), np.zeros(count)
+    np.maximum.at(peak, shop["day"], shop["peak"])
+    length_s = np.bincount(selection.trips["day"], selection.trips["length_s"], count)
+    seconds = np.bincount(shop["day"], shop["seconds"], count)
+    returning = np.bincount(tally.returning_trips["day"], minlength=count)
+    open_s, known_s = selection.open_s.sum(axis=1), selection.known_s.sum(axis=1)
+    rows = [
+        (
+            day.isoformat(),
+            f"{day:%A}",
+            *tally.figures(trips[n], trips[n], length_s[n], seconds[n], returning[n], peak[n], known_s[n]),
+            _covered(known_s[n], open_s[n]),
+        )
+        for n, day in enumerate(selection.days)
+        if open_s[n] or trips[n]
+    ]
+    columns = [Column("day", "Day"), Column("weekday", "Weekday"), *_OF_SHOP, _COVERED]
+    note = "Covered: the share of the open time with no outage, in hours in which anything was heard."
+    return Table("days", "By day", columns, rows, note)
+
+
+def _lengths(selection: Selection) -> Table:
+    band = np.searchsorted(_LENGTHS_MIN, selection.trips["length_s"] / 60, side="right") - 1
+    counts = np.bincount(selection.crowds(selection.trips | {"band": band}, band)["band"], minlength=len(_LENGTHS_MIN))
+    names = [f"{a} to {b} min" for a, b in zip(_LENGTHS_MIN, _LENGTHS_MIN[1:], strict=False)]
+    rows = [
+        (name, selection.told(count, count))
+        for name, count in zip([*names, f"{_LENGTHS_MIN[-1]} min or more"], counts, strict=True)
+    ]
+    return Table("lengths", "Trips by length", [Column("length", "Length"), _OF_SHOP[0]], rows)
+
+
+def _drawing(tally: _Tally, order: list[int], buckets: list[int]) -> dict[str, Any]:
+    """Each measure, for the whole shop and the busiest areas, by hour."""
+    shown = [tally.places.whole_shop, *order[:_CHARTED_AREAS]]
+    cells = [[tally.cells(place, bucket) for bucket in buckets] for place in shown]
+
+    def numbers(rows: Sequence[Row], at: int) -> list[float | None]:
+        return [None if row[at] is None or isinstance(row[at], str) else round(float(row[at]), 2) for row in rows]
+
+    return {
+        "hours": [tally.selection.bucket_names[bucket] for bucket in buckets],
+        "places": [tally.places.names[place] for place in shown],
+        "measures": {column.key: [numbers(rows, at) for rows in cells] for at, column in enumerate(_OF_AREA)},
+    }

@@ -1,0 +1,138 @@
+"""Sales beside dwell, to find selling gaps: areas that hold people but sell little."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytics.models.retail import SalesDay
+from analytics.reports.tables import Cell, Column, Figure, Result, Row, Table
+from analytics.retail.filters import ShopFilters
+from analytics.retail.places import AREA_COLUMNS
+from analytics.retail.selection import Selection
+from analytics.retail.tables import WHOLE_DAY, Columns, group, ratio, select, size, unpack_days
+from facilities.models.facility import Facility
+from localization.engine.records import NONE
+
+GAP_RATIO = 2  # of an area's share of the dwell to its share of the sales
+FEWEST_TRIPS = 10
+
+
+def _latest(sales: Columns) -> Columns:
+    """Where uploads overlap, the later one stands."""
+    source, daily = sales["source"], sales["hour"] == WHOLE_DAY
+
+    def newest(among: NDArray[np.bool_], *keys: str) -> NDArray[np.int64]:
+        first, cell = group(*(sales[key] for key in keys))
+        found = np.zeros(len(first), np.int64)
+        np.maximum.at(found, cell[among], source[among])
+        return found[cell]
+
+    every = np.ones(len(source), bool)
+    of_hour = np.maximum(newest(every, "day", "category", "hour"), newest(daily, "day", "category"))
+    return select(sales, source >= np.where(daily, newest(every, "day", "category"), of_hour))
+
+
+def _sales(selection: Selection, notes: list[str]) -> Columns:
+    """Those of the chosen days and hours in which shoppers were tracked."""
+    period = selection.period
+    rows = SalesDay.objects.filter(
+        facility=selection.facility, day__range=(period.first, period.last), source__complete=True
+    )
+    sales = _latest(unpack_days("sales", list(rows.values_list("day", "sales")), period.first))
+    tracked, daily = selection.known_s > 0, sales["hour"] == WHOLE_DAY
+    whole_days = tracked.any(axis=1) & selection.wanted.all(axis=1)
+    if daily.any() and selection.filters.hours != (0, 24):
+        notes.append("Sales that were uploaded with no hour are left out, since some hours are chosen.")
+    elif size(sales) and not tracked.any(axis=1)[sales["day"]].any():
+        notes.append("There are sales in this period, but no trips were tracked on the chosen days that have them.")
+    return select(sales, np.where(daily, whole_days[sales["day"]], tracked[sales["day"], sales["hour"]]))
+
+
+class _Trade:
+    """Totals by area, over the days that have both sales and tracking."""
+
+    def __init__(self, selection: Selection, sales: Columns) -> None:
+        self.selection, places = selection, selection.places
+        categories = list(selection.facility.sales_categories.order_by("pk").values_list("pk", "area"))
+        ids, areas = np.array([(pk, area or NONE) for pk, area in categories], int).reshape(-1, 2).T
+        sold_in = areas[np.searchsorted(ids, sales["category"])]
+        self.amounts = {
+            name: places.total(sold_in, np.nan_to_num(sales[name]))
+            for name in ("revenue", "units")
+            if not np.isnan(sales[name]).all()
+        }
+        self.days = np.bincount(sales["day"], minlength=len(selection.days)) > 0
+        stops = selection.table("stops")
+        usable = self.days[stops["day"]] & (stops["shared"] | (not selection.for_analyst))
+        stops = select({name: stops[name] for name in ("area", "dwell_s", "first")}, usable)
+        self.stays, self.dwell_s = places.total(stops["area"]), places.total(stops["area"], stops["dwell_s"])
+        self.footfall = places.total(stops["area"][stops["first"]])
+        self.selling = [n for n in places.ranked(self.dwell_s) if places.areas[n].pk in areas and size(sales)]
+        self.sold = next(iter(self.amounts.values()), np.zeros(places.count))
+        busy = [n for n in self.selling if self.stays[n]]
+        self._usual_stay_s = np.median(self.dwell_s[busy] / self.stays[busy]) if busy else 0
+        self._totals = self.dwell_s[self.selling].sum(), self.sold[self.selling].sum()
+
+    def shares(self, area: int) -> tuple[Any, Any]:
+        return ratio(self.dwell_s[area], self._totals[0]), ratio(self.sold[area], max(self._totals[1], 0))
+
+    def is_gap(self, area: int) -> bool:
+        dwell, sold = self.shares(area)
+        if self.footfall[area] < FEWEST_TRIPS or sold == "":
+            return False
+        return dwell >= GAP_RATIO * sold and self.dwell_s[area] / self.stays[area] >= self._usual_stay_s
+
+    def row(self, area: int) -> Row:
+        dwell, sold = self.shares(area)
+        tracked = self.footfall[area], ratio(self.dwell_s[area], self.stays[area]), dwell
+        verdict = "Too few trips to say" if self.footfall[area] < FEWEST_TRIPS else ""
+        return (
+            *self.selection.places.cells(area),
+            Cell("Selling gap", status="bad") if self.is_gap(area) else verdict,
+            *(self.selection.told(figure, self.footfall[area]) for figure in tracked),
+            sold,
+            *(self.amounts[name][area] if name in self.amounts else None for name in ("revenue", "units")),
+        )
+
+
+def selling_gaps(facility: Facility, filters: ShopFilters) -> Result:
+    """Each area's share of the dwell beside its share of the sales, on the days that have both."""
+    selection = Selection(filters)
+    notes = selection.notes()
+    trade = _Trade(selection, _sales(selection, notes))
+    if unplaced := trade.sold[-1]:
+        notes.append(f"Sales of {unplaced:,.0f} are in categories that have no area, and are left out.")
+    order = sorted(trade.selling, key=lambda area: not trade.is_gap(area))
+    columns = [
+        *AREA_COLUMNS,
+        Column("finding", "Finding"),
+        Column("footfall", "Footfall", "number"),
+        Column("dwell_s", "Mean stay", "duration"),
+        Column("dwell_share", "Share of dwell", "share", 1),
+        Column("sales_share", "Share of sales", "share", 1),
+        Column("revenue", "Revenue", "number", 2),
+        Column("units", "Units", "number"),
+    ]
+    note = (
+        f"A selling gap has at least {GAP_RATIO} times as large a share of the dwell as of the sales, and stays"
+        " at least as long as the median area's. Dwell is of tracked trips, and sales are of all customers."
+    )
+    empty = "No sales to compare in this period. Upload some, and give each category its area."
+    rows = [trade.row(area) for area in order]
+    gaps = [selection.places.names[area] for area in order if trade.is_gap(area)]
+    count = int(trade.days[selection.trips["day"]].sum())
+    trips, covered = selection.basis()
+    figures = [
+        Figure(Column("gaps", "Selling gaps", "number"), len(gaps) if rows else None, ", ".join(gaps[:3]), "search"),
+        Figure(Column("days", "Days compared", "number"), trade.days.sum(), "with sales and tracking", "calendar"),
+        Figure(trips.column, selection.told(count, count), trips.note, trips.icon),
+        covered,
+    ]
+    points = [
+        [selection.places.names[area], float(row[5]), float(row[6]), trade.is_gap(area)]
+        for area, row in zip(order, rows, strict=True)
+        if isinstance(row[5], float) and isinstance(row[6], float)
+    ]
+    data = {"shares": [[*point[:3], bool(point[3])] for point in points]}
+    return Result([Table("areas", "By area", columns, rows, note, empty)], figures, data, notes)

@@ -1,0 +1,179 @@
+"""The part of a shop's roll-ups that the filters choose and the reader may see."""
+
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from analytics import spans
+from analytics.models.retail import ShopDay
+from analytics.reports.period import Period, now_s, today
+from analytics.reports.report import outages
+from analytics.reports.tables import Column, Figure
+from analytics.retail import tables
+from analytics.retail.crowds import FEWEST_PEOPLE, PART_OF_HOUR, PARTS_OF_DAY_H, WITHHELD, crowded
+from analytics.retail.filters import TRACKED, WEEKDAYS, ShopFilters
+from analytics.retail.hours import QUARTER_S, ShopClock
+from analytics.retail.places import Places
+from analytics.retail.tables import Columns, select
+
+RETURN_WITHIN_DAYS = 30
+_SETTLED_AFTER_S = 900  # by then review has caught up, and a figure no longer follows anyone about
+
+
+class Selection:
+    """Its tables have the column `day`, an index of the period's days."""
+
+    def __init__(self, filters: ShopFilters, period: Period | None = None) -> None:
+        self.filters, self.facility, self.period = filters, filters.facility, period or filters.period
+        self.for_analyst = filters.for_analyst
+        self.days = self.period.days
+        self.tracked = filters.cleaned_data["tracked"] or self._usual_tracked()
+        filters.cleaned_data["tracked"] = self.tracked
+        filters.show(tracked=self.tracked)
+        self._quarters = ShopClock(self.facility, self.period.start_s, self.period.end_s).quarters()
+        self._quarters["day"] -= self._quarters["day"][0]
+        self.wanted = self._wanted()
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.facility)
+
+    def table(self, name: str) -> Columns:
+        """For an analyst, the caller must still leave out the rows that are not shared."""
+        rows = self._load(name)
+        return rows if self.wanted.all() else select(rows, self.wanted[rows["day"], rows["hour"]])
+
+    def shared(self, rows: Columns, flag: str = "shared") -> Columns:
+        return select(rows, rows[flag]) if self.for_analyst else rows
+
+    def crowds(self, rows: Columns, *keys: NDArray[Any]) -> Columns:
+        """The rows, less an analyst's thin cells. They need the column `person`."""
+        if not self.for_analyst:
+            return rows
+        return select(rows, crowded(rows["person"], rows["hour"], rows["day"], *keys))
+
+    @cached_property
+    def every_trip(self) -> Columns:
+        """Those of the period's days and the days before, with `returning`, `person` and `first_step`."""
+        trips = self._load("trips", RETURN_WITHIN_DAYS)
+        phones = self.tracked == "phones"
+        first_step = np.cumsum(trips["steps"]) - trips["steps"]
+        return trips | {
+            "returning": _returning(trips) & phones,
+            "person": trips["subject"] if phones else np.arange(tables.size(trips)),
+            "first_step": first_step - trips["steps"][trips["day"] < 0].sum(),
+        }
+
+    @cached_property
+    def trips(self) -> Columns:
+        trips = self.every_trip
+        trips = select(trips, (trips["day"] >= 0) & ~trips["carried"])
+        return self.crowds(select(trips, self.wanted[trips["day"], trips["hour"]]))
+
+    def trip_of(self, stops: Columns) -> NDArray[np.intp]:
+        """Each stop's row of `every_trip`."""
+        return np.searchsorted(self.every_trip["day"], np.arange(len(self.days)))[stops["day"]] + stops["trip"]
+
+    def day_and_hour(self, time_s: NDArray[np.int64]) -> Columns:
+        quarter = (time_s - self.period.start_s) // QUARTER_S
+        return {name: self._quarters[name][quarter] for name in ("day", "hour")}
+
+    def route(self, first_step: int, steps: int) -> str:
+        return self.places.spelt(self._routes[first_step : first_step + steps])
+
+    @cached_property
+    def open_s(self) -> NDArray[np.float64]:
+        """By day and hour, up to now."""
+        return self._by_hour(self._quarters, spans.of())
+
+    @cached_property
+    def known_s(self) -> NDArray[np.float64]:
+        """Of the open time, that in whose hour anything was heard, less outages."""
+        return self._by_hour(self._load("heard"), outages(self.facility, self.period.start_s, self.period.end_s))
+
+    @cached_property
+    def bucket_of_hour(self) -> NDArray[np.uint8]:
+        """Hours are told apart for managers, and only parts of the day for analysts."""
+        return PART_OF_HOUR if self.for_analyst else np.arange(24, dtype=np.uint8)
+
+    @property
+    def bucket_names(self) -> list[str]:
+        edges = PARTS_OF_DAY_H if self.for_analyst else range(25)
+        return [f"{start:02}:00–{end:02}:00" for start, end in pairwise(edges)]
+
+    def told(self, value: Any, people: float, known_s: float | None = None) -> Any:
+        """A figure that rests on so many people or trips, unless it is unknown or must be withheld."""
+        if not people and not (self.known_s.any() if known_s is None else known_s):
+            return None
+        return WITHHELD if self.for_analyst and people < FEWEST_PEOPLE else value
+
+    def basis(self) -> list[Figure]:
+        """What every figure rests on."""
+        count, open_s = tables.size(self.trips), self.open_s.sum()
+        covered = min(self.known_s.sum() / open_s, 1) if open_s else None
+        whose = "by phones" if self.tracked == "phones" else "by trolleys and baskets"
+        trips, time = Column("trips", "Tracked trips", "number"), Column("covered", "Open time covered", "share")
+        return [
+            Figure(trips, self.told(count, count), f"{whose}; not all customers", "footprints"),
+            Figure(time, covered, "the rest is unknown" if covered != 1 else "with no gaps", "radio"),
+        ]
+
+    def notes(self) -> list[str]:
+        said = []
+        before_today = self.period.first, min(self.period.last, today(self.facility.zone) - timedelta(1))
+        if self.facility.stale_shop_days.filter(day__range=before_today).exists():
+            said.append("Review is behind: some of these days are being worked out again.")
+        if self.for_analyst:
+            said.append(
+                f"Whatever rests on fewer than {FEWEST_PEOPLE} people in one morning, afternoon or evening is"
+                " left out, so counts may be low. Today's figures come as each of those ends."
+            )
+        return said
+
+    def _stored(self, days_before: int = 0) -> QuerySet[ShopDay]:
+        days = self.period.first - timedelta(days_before), self.period.last
+        return ShopDay.objects.filter(facility=self.facility, day__range=days)
+
+    def _usual_tracked(self) -> str:
+        kinds = set(self._stored().filter(count__gt=0).values_list("kind", flat=True))
+        return "trolleys" if kinds == {TRACKED["trolleys"]} else "phones"
+
+    def _load(self, name: str, days_before: int = 0) -> Columns:
+        rows = self._stored(days_before).filter(kind=TRACKED[self.tracked]).order_by("day")
+        return tables.unpack_days(name, list(rows.values_list("day", name)), self.period.first)
+
+    @cached_property
+    def _routes(self) -> NDArray[np.int32]:
+        return self._load("routes")["area"]
+
+    def _wanted(self) -> NDArray[np.bool_]:
+        """By day and hour."""
+        weekdays = WEEKDAYS.get(self.filters.cleaned_data["weekday"], range(7))
+        wanted = np.zeros((len(self.days), 24), bool)
+        wanted[[day.weekday() in weekdays for day in self.days], slice(*self.filters.hours)] = True
+        if self.for_analyst:
+            going_on = select(self._quarters, self._quarters["start_s"] + QUARTER_S > now_s() - _SETTLED_AFTER_S)
+            settled = np.ones((len(self.days), len(PARTS_OF_DAY_H)), bool)
+            settled[going_on["day"], PART_OF_HOUR[going_on["hour"]]] = False
+            wanted &= settled[:, PART_OF_HOUR]
+        return wanted
+
+    def _by_hour(self, quarters: Columns, lost: spans.Spans) -> NDArray[np.float64]:
+        windows = quarters["start_s"][:, None] + [0, QUARTER_S]
+        lost_s = spans.covered(spans.of(lost, [now_s(), max(self.period.end_s, now_s())]), windows)
+        seconds = np.zeros(self.wanted.shape)
+        np.add.at(seconds, (quarters["day"], quarters["hour"]), (quarters["open_s"] - lost_s).clip(min=0))
+        return seconds * self.wanted
+
+
+def _returning(trips: Columns) -> NDArray[np.bool_]:
+    """Whether the same phone began a trip on an earlier day, not long before."""
+    began_on = trips["day"] - trips["carried"]
+    first, which = tables.group(trips["subject"], began_on)
+    again = ~tables.starts_of_runs([trips["subject"][first]])
+    return (again & (np.diff(began_on[first], prepend=0) <= RETURN_WITHIN_DAYS))[which]

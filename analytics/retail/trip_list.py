@@ -1,0 +1,49 @@
+"""Each trip on its own. This follows individuals, so it is for managers."""
+
+from functools import cache
+
+import numpy as np
+
+from analytics.reports.tables import Column, Figure, LazyRows, Result, Row, Table
+from analytics.retail.filters import ShopFilters
+from analytics.retail.selection import Selection
+from facilities.models.facility import Facility
+
+_NAMES_AT_ONCE = 200
+
+
+def trip_list(facility: Facility, filters: ShopFilters) -> Result:
+    """Every tracked trip, newest first, with its length and the areas in which it stopped."""
+    selection = Selection(filters)
+    trips, phones = selection.trips, selection.tracked == "phones"
+    order = np.argsort(-trips["start_s"], kind="stable")
+
+    @cache
+    def names(lot: int) -> dict[int, str]:
+        ids = trips["subject"][order[lot * _NAMES_AT_ONCE : (lot + 1) * _NAMES_AT_ONCE]].tolist()
+        rows = facility.subjects.filter(pk__in=ids).values_list("pk", "name", "code")
+        return {pk: name or code for pk, name, code in rows}
+
+    def row(place: int) -> Row:
+        trip = {name: column[order[place]] for name, column in trips.items()}
+        return (
+            trip["start_s"],
+            names(place // _NAMES_AT_ONCE).get(trip["subject"], "Forgotten"),
+            trip["length_s"],
+            trip["walked_m"],
+            ("yes" if trip["returning"] else "no") if phones else "",
+            selection.route(trip["first_step"], trip["steps"]),
+        )
+
+    columns = [
+        Column("start", "Began", "time"),
+        Column("subject", "Phone" if phones else "Trolley"),
+        Column("length_s", "Length", "duration"),
+        Column("walked_m", "Walked (m)", "number"),
+        Column("returning", "Returning"),
+        Column("areas", "Stopped in"),
+    ]
+    median_s = np.median(trips["length_s"]) if len(order) else None
+    figures = [*selection.basis(), Figure(Column("median_s", "Median trip", "duration"), median_s, icon="timer")]
+    table = Table("trips", "Trips", columns, LazyRows(range(len(order)), row))
+    return Result([table], figures, notes=selection.notes())
