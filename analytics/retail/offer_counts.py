@@ -51,7 +51,7 @@ def offer_counts(facility: Facility, filters: OfferFilters) -> Result:
         Table("offers", "Offers", columns, rows, note, empty),
         Table("days", "By day", [Column("day", "Day"), columns[0], count], days),
     ]
-    return Result(tables, data={"days": days}, notes=selection.notes()[-1:] * selection.for_analyst)
+    return Result(tables, notes=selection.notes()[-1:] * selection.for_analyst)
 
 
 def describe(offer: Offer) -> str:

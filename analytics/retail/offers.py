@@ -10,6 +10,7 @@ from analytics.retail.hours import day_of
 from analytics.retail.trips import PHONE_GAP_S
 from beacons.clock import now_ms
 from beacons.models.radios import Subject
+from facilities.errors import Refusal
 from facilities.models.facility import Facility
 from localization.engine.records import TRACK_ENDS_AFTER_S, Positions
 
@@ -40,6 +41,16 @@ def offers_for(facility: Facility, position: Positions, may_remember: bool) -> l
         earned = [offer for offer in running if offer.area_id == area and _earned(offer, subject, stays)]
         OfferMade.objects.bulk_create(OfferMade(offer=it, subject_id=subject, time_s=time_s) for it in earned)
     return [{"id": offer.pk, "title": offer.title, "message": offer.message} for offer in earned]
+
+
+def check_offer(offer: Offer) -> None:
+    """Refuse one that could never be made."""
+    if offer.first_day and offer.last_day and offer.last_day < offer.first_day:
+        raise Refusal("The last day is before the first.")
+    if offer.after_area_id == offer.area_id:
+        raise Refusal("The earlier area must be another one.")
+    if any(area and area.kind == area.Kind.OBSTACLE for area in (offer.area, offer.after_area)):
+        raise Refusal("Nobody is ever in an obstacle. Choose the area around it.")
 
 
 def forget_trails() -> None:
