@@ -27,7 +27,9 @@ class ShopFilters(Filters):
     role = Role.ANALYST
 
     weekday = choice(
-        "Days", [("", "Every day"), *((key, key.title()) for key in WEEKDAYS)], "weekdays, weekends, or monday…"
+        "Days",
+        [("", "Every day"), *((key, key.title()) for key in WEEKDAYS)],
+        "weekdays, weekends, or monday…",
     )
     from_hour = choice("From hour", _hours(range(24), "Opening"), "0 to 23")
     to_hour = choice("Until", _hours(range(1, 25), "Closing"), "1 to 24; this hour is left out")

@@ -36,7 +36,9 @@ def flows(facility: Facility, filters: ShopFilters) -> Result:
     return Result(tables, selection.basis(), data, selection.notes())
 
 
-def _sequences(selection: Selection, stops: Columns, flag: str, *names: str) -> tuple[NDArray[Any], NDArray[Any]]:
+def _sequences(
+    selection: Selection, stops: Columns, flag: str, *names: str
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each distinct run of areas that these columns name, and how often it came; commonest first."""
     usable = (stops[names[0]] != NONE) & (stops[flag] | (not selection.for_analyst))
     areas = list(select({name: stops[name] for name in names}, usable).values())
@@ -78,7 +80,9 @@ def _paths(selection: Selection) -> Table:
 
 def _stretches(selection: Selection, stops: Columns) -> Table:
     runs, counts = _sequences(selection, stops, "shared_stretch", "before_that", "came_from", "area")
-    rows = [(selection.places.spelt(run), count) for run, count in zip(runs[:COMMONEST], counts, strict=False)]
+    rows = [
+        (selection.places.spelt(run), count) for run, count in zip(runs[:COMMONEST], counts, strict=False)
+    ]
     columns = [Column("path", "Path"), Column("times", "Times", "number")]
     return Table("stretches", f"The {COMMONEST} commonest runs of three areas", columns, rows)
 
@@ -86,7 +90,11 @@ def _stretches(selection: Selection, stops: Columns) -> Table:
 def _ends(selection: Selection, end: str, name: str, title: str) -> Table:
     places = selection.places
     counts = places.total(selection.crowds(selection.trips, selection.trips[end])[end])
-    rows = [(*places.cells(n), counts[n], counts[n] / size(selection.trips)) for n in places.ranked(counts) if counts[n]]
+    rows = [
+        (*places.cells(n), counts[n], counts[n] / size(selection.trips))
+        for n in places.ranked(counts)
+        if counts[n]
+    ]
     note = f"The {'first' if end == 'entry' else 'last'} area in which each trip was heard."
     return Table(name, title, [*AREA_COLUMNS, _TRIPS, _SHARE], rows, note)
 
@@ -97,7 +105,10 @@ def _reach(selection: Selection) -> Table:
     rows = [
         (
             *places.cells(n),
-            *(selection.told(it, reached[n]) for it in (reached[n], ratio(reached[n], size(selection.trips)))),
+            *(
+                selection.told(it, reached[n])
+                for it in (reached[n], ratio(reached[n], size(selection.trips)))
+            ),
         )
         for n in reversed(places.ranked(reached))
     ]

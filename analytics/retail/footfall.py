@@ -38,10 +38,15 @@ class _Tally:
         )
         self.presence = presence = selection.shared(selection.table("presence"))
         stops, trips = selection.table("stops"), selection.trips
-        stops = selection.shared({name: stops[name] for name in ("day", "hour", "trip", "area", "dwell_s", "first", "shared")})
+        stops = selection.shared(
+            {name: stops[name] for name in ("day", "hour", "trip", "area", "dwell_s", "first", "shared")}
+        )
         cell = self._cell(stops)
         self.stays, self.dwell_s = self._sum(cell), self._sum(cell, stops["dwell_s"])
-        self.footfall, self.returning = self._sum(cell[stops["first"]]), self._sum(self._cell(self._returns(stops)))
+        self.footfall, self.returning = (
+            self._sum(cell[stops["first"]]),
+            self._sum(self._cell(self._returns(stops))),
+        )
         self.seconds, self.peak = self._sum(self._cell(presence), presence["seconds"]), np.zeros(self._shape)
         np.maximum.at(self.peak.reshape(-1), self._cell(presence), presence["peak"])
         self.returning_trips = selection.crowds(select(trips, trips["returning"]))
@@ -69,7 +74,9 @@ class _Tally:
     def _returns(self, stops: Columns) -> Columns:
         trip, trips = self.selection.trip_of(stops), self.selection.every_trip
         at = np.flatnonzero(trips["returning"][trip] & stops["first"])
-        rows = {name: stops[name][at] for name in ("day", "hour", "area")} | {"person": trips["person"][trip[at]]}
+        rows = {name: stops[name][at] for name in ("day", "hour", "area")} | {
+            "person": trips["person"][trip[at]]
+        }
         return self.selection.crowds(rows, rows["area"])
 
     def _cell(self, rows: Columns) -> NDArray[np.intp]:
@@ -90,14 +97,22 @@ def footfall(facility: Facility, filters: ShopFilters) -> Result:
     order = places.ranked(tally.footfall.sum(axis=1))
     buckets = np.flatnonzero(tally.open_s + tally.seconds[places.whole_shop]).tolist()
     by_hour = [
-        (names[b], *tally.cells(places.whole_shop, b), _covered(tally.known_s[b], tally.open_s[b])) for b in buckets
+        (names[b], *tally.cells(places.whole_shop, b), _covered(tally.known_s[b], tally.open_s[b]))
+        for b in buckets
     ]
     by_both = LazyRows(
-        [(n, b) for n in order for b in buckets], lambda at: (*places.cells(at[0]), names[at[1]], *tally.cells(*at))
+        [(n, b) for n in order for b in buckets],
+        lambda at: (*places.cells(at[0]), names[at[1]], *tally.cells(*at)),
     )
     tables = [
         _by_area(tally, order),
-        Table("hours", "By hour", [_HOUR, *_OF_SHOP, _COVERED], by_hour, "A trip counts in the hour in which it began."),
+        Table(
+            "hours",
+            "By hour",
+            [_HOUR, *_OF_SHOP, _COVERED],
+            by_hour,
+            "A trip counts in the hour in which it began.",
+        ),
         _by_day(tally),
         _lengths(selection),
         Table("area-hours", "By area and hour", [*AREA_COLUMNS, _HOUR, *_OF_AREA], by_both),
@@ -106,7 +121,10 @@ def footfall(facility: Facility, filters: ShopFilters) -> Result:
     figures = [
         Figure(_OF_SHOP[1], None if length_s == "" else length_s, icon="timer"),
         Figure(_CROWD[1], peak, "of those tracked", "users"),
-        *([Figure(_CROWD[2], returning, f"trips, within {RETURN_WITHIN_DAYS} days", "repeat")] * (returning != "")),
+        *(
+            [Figure(_CROWD[2], returning, f"trips, within {RETURN_WITHIN_DAYS} days", "repeat")]
+            * (returning != "")
+        ),
     ]
     trips, covered = selection.basis()
     return Result(tables, [trips, *figures, covered], _drawing(tally, order, buckets), selection.notes())
@@ -159,7 +177,9 @@ def _by_day(tally: _Tally) -> Table:
 
 def _lengths(selection: Selection) -> Table:
     band = np.searchsorted(_LENGTHS_MIN, selection.trips["length_s"] / 60, side="right") - 1
-    counts = np.bincount(selection.crowds(selection.trips | {"band": band}, band)["band"], minlength=len(_LENGTHS_MIN))
+    counts = np.bincount(
+        selection.crowds(selection.trips | {"band": band}, band)["band"], minlength=len(_LENGTHS_MIN)
+    )
     names = [f"{a} to {b} min" for a, b in zip(_LENGTHS_MIN, _LENGTHS_MIN[1:], strict=False)]
     rows = [
         (name, selection.told(count, count))
@@ -174,7 +194,9 @@ def _drawing(tally: _Tally, order: list[int], buckets: list[int]) -> dict[str, A
     cells = [[tally.cells(place, bucket) for bucket in buckets] for place in shown]
 
     def numbers(rows: Sequence[Row], at: int) -> list[float | None]:
-        return [None if row[at] is None or isinstance(row[at], str) else round(float(row[at]), 2) for row in rows]
+        return [
+            None if row[at] is None or isinstance(row[at], str) else round(float(row[at]), 2) for row in rows
+        ]
 
     return {
         "hours": [tally.selection.bucket_names[bucket] for bucket in buckets],

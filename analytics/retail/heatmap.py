@@ -23,11 +23,17 @@ class HeatFilters(ShopFilters):
     compare_to = day_field("To", help_text="By default, as many days as the period has")
     measure = choice("Show", [("traffic", "Traffic"), ("dwell", "Dwell")], "traffic or dwell")
     style = choice("Drawn", [("smooth", "Smooth"), ("areas", "By area")], "smooth or areas; for the page")
-    floor = forms.IntegerField(required=False, widget=forms.HiddenInput, help_text="The one that the page opens on")
+    floor = forms.IntegerField(
+        required=False, widget=forms.HiddenInput, help_text="The one that the page opens on"
+    )
 
     def clean(self) -> dict[str, Any]:
         chosen = super().clean()
-        first, last, length = chosen.get("compare_from"), chosen.get("compare_to"), self.period.last - self.period.first
+        first, last, length = (
+            chosen.get("compare_from"),
+            chosen.get("compare_to"),
+            self.period.last - self.period.first,
+        )
         first, last = first or (last and last - length), last or (first and first + length)
         if first and last and not 0 <= (last - first).days < self.longest_days:
             raise forms.ValidationError(f"Compare with a period of 1 to {self.longest_days} days.")
@@ -76,19 +82,27 @@ def heatmap(facility: Facility, filters: HeatFilters) -> Result:
         areas, amounts = _compared_areas(heat, before, unit)
         cells = _change(heat, before)
         for figure in before.selection.basis():
-            column = replace(figure.column, key=f"{figure.column.key}_before", title=f"{figure.column.title} before")
+            column = replace(
+                figure.column, key=f"{figure.column.key}_before", title=f"{figure.column.title} before"
+            )
             figures.append(Figure(column, figure.value, str(filters.compared), figure.icon))
         if not (heat.hours and before.hours):
             notes.append("One of the two periods has no data, so the change is unknown.")
     else:
         (areas, amounts), cells = _areas(heat), heat.cells
-    return Result([areas, _squares(facility, cells, unit, filters)], figures, _drawing(filters, cells, amounts), notes)
+    return Result(
+        [areas, _squares(facility, cells, unit, filters)], figures, _drawing(filters, cells, amounts), notes
+    )
 
 
 def _areas(heat: _Heat) -> tuple[Table, dict[int, Any]]:
     places = heat.selection.places
     order = places.ranked(heat.by_area)
-    columns = [*AREA_COLUMNS, Column("trips", "Trips through", "number"), Column("time_s", "Time spent", "duration")]
+    columns = [
+        *AREA_COLUMNS,
+        Column("trips", "Trips through", "number"),
+        Column("time_s", "Time spent", "duration"),
+    ]
     rows = [(*places.cells(n), heat.told(heat.trips[n], n), heat.told(heat.seconds[n], n)) for n in order]
     note = "A trip counts once in each area that it reaches, whether or not it stops there."
     return Table("areas", "By area", columns, rows, note), {

@@ -29,7 +29,10 @@ def offer_counts(facility: Facility, filters: OfferFilters) -> Result:
     made = [_made(selection, offer) for offer in offers]
     rows = [
         (
-            Cell(offer.title, "" if selection.for_analyst else reverse("retail-offer", args=[facility.name, offer.pk])),
+            Cell(
+                offer.title,
+                "" if selection.for_analyst else reverse("retail-offer", args=[facility.name, offer.pk]),
+            ),
             describe(offer),
             _state(offer, today(facility.zone)),
             selection.told(size(times), size(times), known_s=1),
@@ -77,7 +80,9 @@ def _state(offer: Offer, day: date) -> Cell:
 def _made(selection: Selection, offer: Offer) -> Columns:
     """There can be hundreds of thousands, so they are read as bare numbers."""
     rows = offer.made.filter(time_s__gte=selection.period.start_s, time_s__lt=selection.period.end_s)
-    person = Coalesce("subject_id", -F("id"), output_field=BigIntegerField())  # each forgotten shopper is another
+    person = Coalesce(
+        "subject_id", -F("id"), output_field=BigIntegerField()
+    )  # each forgotten shopper is another
     with connection.cursor() as cursor:
         cursor.execute(*rows.values_list("time_s", person).query.sql_with_params())
         made = np.array(cursor.fetchall(), [("time_s", "i8"), ("person", "i8")])

@@ -1,7 +1,7 @@
 """Keeps a shop's daily roll-ups up to date. A day is marked when its inputs change, and renewed whole."""
 
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 from django.db import transaction

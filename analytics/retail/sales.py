@@ -45,7 +45,9 @@ def _sales(selection: Selection, notes: list[str]) -> Columns:
     if daily.any() and selection.filters.hours != (0, 24):
         notes.append("Sales that were uploaded with no hour are left out, since some hours are chosen.")
     elif size(sales) and not tracked.any(axis=1)[sales["day"]].any():
-        notes.append("There are sales in this period, but no trips were tracked on the chosen days that have them.")
+        notes.append(
+            "There are sales in this period, but no trips were tracked on the chosen days that have them."
+        )
     return select(sales, np.where(daily, whole_days[sales["day"]], tracked[sales["day"], sales["hour"]]))
 
 
@@ -124,8 +126,15 @@ def selling_gaps(facility: Facility, filters: ShopFilters) -> Result:
     count = int(trade.days[selection.trips["day"]].sum())
     trips, covered = selection.basis()
     figures = [
-        Figure(Column("gaps", "Selling gaps", "number"), len(gaps) if rows else None, ", ".join(gaps[:3]), "search"),
-        Figure(Column("days", "Days compared", "number"), trade.days.sum(), "with sales and tracking", "calendar"),
+        Figure(
+            Column("gaps", "Selling gaps", "number"),
+            len(gaps) if rows else None,
+            ", ".join(gaps[:3]),
+            "search",
+        ),
+        Figure(
+            Column("days", "Days compared", "number"), trade.days.sum(), "with sales and tracking", "calendar"
+        ),
         Figure(trips.column, selection.told(count, count), trips.note, trips.icon),
         covered,
     ]

@@ -44,7 +44,9 @@ def load_sales(source: Source, files: Iterable[Table], day_first: bool | None = 
     with transaction.atomic():
         categories = _categories(facility, sales["name"].unique(maintain_order=True).to_list())
         ids = {name: category.pk for name, category in categories.items()}
-        sales = sales.with_columns(category=pl.col("name").replace_strict(ids, return_dtype=pl.Int64), source=source.pk)
+        sales = sales.with_columns(
+            category=pl.col("name").replace_strict(ids, return_dtype=pl.Int64), source=source.pk
+        )
         source.sales_days.all().delete()
         SalesDay.objects.bulk_create(
             SalesDay(facility=facility, source=source, day=day, sales=_packed(of_day))

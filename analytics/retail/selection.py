@@ -1,6 +1,6 @@
 """The part of a shop's roll-ups that the filters choose and the reader may see."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -77,7 +77,9 @@ class Selection:
 
     def trip_of(self, stops: Columns) -> NDArray[np.intp]:
         """Each stop's row of `every_trip`."""
-        return np.searchsorted(self.every_trip["day"], np.arange(len(self.days)))[stops["day"]] + stops["trip"]
+        return (
+            np.searchsorted(self.every_trip["day"], np.arange(len(self.days)))[stops["day"]] + stops["trip"]
+        )
 
     def day_and_hour(self, time_s: NDArray[np.int64]) -> Columns:
         quarter = (time_s - self.period.start_s) // QUARTER_S
@@ -94,7 +96,9 @@ class Selection:
     @cached_property
     def known_s(self) -> NDArray[np.float64]:
         """Of the open time, that in whose hour anything was heard, less outages."""
-        return self._by_hour(self._load("heard"), outages(self.facility, self.period.start_s, self.period.end_s))
+        return self._by_hour(
+            self._load("heard"), outages(self.facility, self.period.start_s, self.period.end_s)
+        )
 
     @cached_property
     def bucket_of_hour(self) -> NDArray[np.uint8]:
@@ -117,7 +121,10 @@ class Selection:
         count, open_s = tables.size(self.trips), self.open_s.sum()
         covered = min(self.known_s.sum() / open_s, 1) if open_s else None
         whose = "by phones" if self.tracked == "phones" else "by trolleys and baskets"
-        trips, time = Column("trips", "Tracked trips", "number"), Column("covered", "Open time covered", "share")
+        trips, time = (
+            Column("trips", "Tracked trips", "number"),
+            Column("covered", "Open time covered", "share"),
+        )
         return [
             Figure(trips, self.told(count, count), f"{whose}; not all customers", "footprints"),
             Figure(time, covered, "the rest is unknown" if covered != 1 else "with no gaps", "radio"),
@@ -157,7 +164,9 @@ class Selection:
         wanted = np.zeros((len(self.days), 24), bool)
         wanted[[day.weekday() in weekdays for day in self.days], slice(*self.filters.hours)] = True
         if self.for_analyst:
-            going_on = select(self._quarters, self._quarters["start_s"] + QUARTER_S > now_s() - _SETTLED_AFTER_S)
+            going_on = select(
+                self._quarters, self._quarters["start_s"] + QUARTER_S > now_s() - _SETTLED_AFTER_S
+            )
             settled = np.ones((len(self.days), len(PARTS_OF_DAY_H)), bool)
             settled[going_on["day"], PART_OF_HOUR[going_on["hour"]]] = False
             wanted &= settled[:, PART_OF_HOUR]

@@ -76,7 +76,10 @@ def unpack_days(table: str, blobs: Sequence[tuple[date, bytes]], first_day: date
     """The blobs' rows end to end, with the column `day` counted from `first_day`."""
     schema = SCHEMAS[table]
     parts = [_unpack_one(schema, blob) for _, blob in blobs]
-    columns = {name: np.concatenate([np.empty(0, kind), *(it[name] for it in parts)]) for name, kind in schema.items()}
+    columns = {
+        name: np.concatenate([np.empty(0, kind), *(it[name] for it in parts)])
+        for name, kind in schema.items()
+    }
     lengths, days = np.array(list(map(size, parts)), int), [(day - first_day).days for day, _ in blobs]
     return columns | {"day": np.array(days, np.int16).repeat(lengths)}
 

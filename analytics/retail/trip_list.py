@@ -44,6 +44,9 @@ def trip_list(facility: Facility, filters: ShopFilters) -> Result:
         Column("areas", "Stopped in"),
     ]
     median_s = np.median(trips["length_s"]) if len(order) else None
-    figures = [*selection.basis(), Figure(Column("median_s", "Median trip", "duration"), median_s, icon="timer")]
+    figures = [
+        *selection.basis(),
+        Figure(Column("median_s", "Median trip", "duration"), median_s, icon="timer"),
+    ]
     table = Table("trips", "Trips", columns, LazyRows(range(len(order)), row))
     return Result([table], figures, notes=selection.notes())

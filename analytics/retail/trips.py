@@ -48,7 +48,9 @@ def _moves(positions: Positions, first: NDArray[np.intp]) -> NDArray[np.bool_]:
     return extent_m.max(axis=1) > 2 * STILL_WITHIN_M
 
 
-def _parked(positions: Positions, track: NDArray, trolleys: bool, entrances: list[Entrance]) -> NDArray[np.bool_]:
+def _parked(
+    positions: Positions, track: NDArray, trolleys: bool, entrances: list[Entrance]
+) -> NDArray[np.bool_]:
     starts = starts_of_runs([track, positions["time_s"] // STEP_S])
     first, step = np.flatnonzero(starts), np.cumsum(starts) - 1
     points = np.add.reduceat(_whereabouts(positions), first) / np.bincount(step)[:, None]

@@ -81,7 +81,12 @@ class CategoriesForm(forms.Form):
         choices = _area_choices(facility, "No area", *(category.area_id for category in categories))
         for it in categories:
             self.fields[str(it.pk)] = forms.TypedChoiceField(
-                label=it.name, choices=choices, coerce=int, empty_value=None, initial=it.area_id, required=False
+                label=it.name,
+                choices=choices,
+                coerce=int,
+                empty_value=None,
+                initial=it.area_id,
+                required=False,
             )
 
     def save(self) -> None:

@@ -88,7 +88,7 @@ def feeding(sites: list[Site], address: str) -> Iterator[None]:
 
     for site in sites:
         threading.Thread(target=feed, args=[Feeder(site, address)], name="simulator", daemon=True).start()
-        start_history(site.facility, site.sim.zone.key)
+    start_history(sites)
     try:
         yield
     finally:

@@ -1,16 +1,53 @@
 """What the managers of the demo's facilities would have set up."""
 
-from datetime import date, time
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
+from analytics.alerts.rules import save_rule
+from analytics.models.rules import Rule
 from facilities.models.facility import Facility
 from facilities.models.plans import Area
-from floortrace.simulator import shop
+from floortrace.simulator import care, shop
+
+AWAY_ROOM = "Room 7"
 
 
 def furnish(facility: Facility, since: date) -> None:
     areas = {area.name: area for area in Area.objects.filter(floor__facility=facility)}
+    _rule(facility, "Dead beacon or gateway", Rule.Kind.DEVICE)
     if facility.type == Facility.Type.RETAIL:
         _furnish_shop(facility, areas)
+    elif facility.type == Facility.Type.CARE:
+        _furnish_care_home(facility, areas, datetime.combine(since, time(), facility.zone))
+    else:
+        _rule(facility, "Sample missing", Rule.Kind.MISSING, group="Samples", minutes=10)
+        incubating = {"group": "Samples", "areas": [areas["Incubator"]], "minutes": 90}
+        _rule(facility, "Too long in the incubator", Rule.Kind.STAY, **incubating)
+        _rule(facility, "Ready to send", Rule.Kind.ENTER, group="Samples", areas=[areas["Packing"]])
+
+
+def _rule(facility: Facility, name: str, kind: str, **settings: Any) -> None:
+    save_rule(Rule(facility=facility), name=name, kind=kind, **settings)
+
+
+def _furnish_care_home(facility: Facility, areas: dict[str, Area], since: datetime) -> None:
+    for name, start_h, end_h, caregivers in care.SHIFTS:
+        facility.shifts.create(
+            name=name, start=time(start_h), end=time(end_h % 24), staff_on_duty=len(caregivers)
+        )
+    for name, start_h, end_h in (("Day rounds", 7, 23), ("Night rounds", 23, 7)):
+        rule = {"every_min": care.ROUND_EVERY_S // 60, "stay_s": care.ROUND_STAY_S, "group": "Care staff"}
+        made = facility.rounds.create(name=name, start=time(start_h), end=time(end_h), **rule)
+        made.areas.set(areas[room] for room in care.ROUND_ROOMS)
+    for number, room in enumerate(care.ROOMS, 1):
+        resident = facility.residents.create(name=f"Resident {number}")
+        facility.residences.create(resident=resident, area=areas[room], start=since)
+        if room == AWAY_ROOM:
+            left = since + timedelta(days=8, hours=10)
+            facility.absences.create(
+                resident=resident, start=left, end=left + timedelta(days=1), reason="Hospital"
+            )
+    _rule(facility, "Round overdue", Rule.Kind.ROUND, minutes=5)
 
 
 def _furnish_shop(facility: Facility, areas: dict[str, Area]) -> None:
@@ -33,3 +70,6 @@ def _furnish_shop(facility: Facility, areas: dict[str, Area]) -> None:
         after_area=areas["Dairy"],
         linger_s=20,
     )
+    shoppers = {"subject_kind": "visitor", "minutes": 1}
+    _rule(facility, "Open another till", Rule.Kind.CROWD, areas=[areas["Checkouts"]], most=2, **shoppers)
+    _rule(facility, "Offer help", Rule.Kind.STAY, areas=[areas["Electronics"]], **shoppers | {"minutes": 4})

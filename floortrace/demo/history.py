@@ -2,6 +2,7 @@
 
 import time
 from datetime import date, timedelta
+from itertools import product
 
 from django.db.models import Q
 
@@ -9,50 +10,52 @@ from beacons import store
 from beacons.clock import from_ms, now_ms
 from beacons.models.health import Outage
 from beacons.models.uploads import Source
-from facilities.errors import Refusal
 from facilities.models.facility import Facility
-from floortrace.demo.sites import HISTORY_DAYS, simulation, store_readings
+from floortrace.demo.sites import HISTORY_DAYS, Site, simulation, store_readings
 from floortrace.demo.trade import record_trade
 from floortrace.flows.review import bring_up_to_date
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
-from jobs import leases, queue
+from jobs import queue
 from jobs.queue import Progress
 from localization.training import active_model
 
 OUTAGE_DAYS_AGO, OUTAGE_H = 3, (13.9, 15.1)
-_MODEL_WITHIN_S = 600
-_HEAD_START_S = 10  # for the live map
+_MODELS_WITHIN_S = 180
+_HEAD_START_S = 8
 
 
-def start_history(facility: Facility, zone: str) -> None:
-    queue.start(facility, fill_history, "Simulating the past week", zone=zone, until_s=now_ms() // 1000)
+def start_history(sites: list[Site]) -> None:
+    """One job serves all the facilities, which leaves a core for the pages. The first one's page shows it."""
+    ids, zone = [site.facility.pk for site in sites], sites[0].sim.zone.key
+    title = "Simulating the past week"
+    queue.start(sites[0].facility, fill_history, title, facilities=ids, zone=zone, until_s=now_ms() // 1000)
 
 
-def fill_history(facility: Facility, progress: Progress, zone: str, until_s: int) -> None:
-    """The facilities take turns, a day at a time, which leaves a core for the pages."""
-    _wait_for_model(facility)
-    sim = simulation(facility.type, zone)
-    for days_ago in range(HISTORY_DAYS + 1):
-        day = sim.day_of(until_s) - timedelta(days_ago)
+def fill_history(_: Facility, progress: Progress, facilities: list[int], zone: str, until_s: int) -> None:
+    sites = [
+        Site(it, simulation(it.type, zone))
+        for it in Facility.objects.filter(pk__in=facilities).order_by("pk")
+    ]
+    _wait_for_models(sites)
+    for done, (days_ago, site) in enumerate(product(range(HISTORY_DAYS + 1), sites)):
+        facility, day = site.facility, site.sim.day_of(until_s) - timedelta(days_ago)
         name = f"Simulated readings of {day}"
         if not facility.sources.filter(name=name, complete=True).exists():
-            progress(days_ago / (HISTORY_DAYS + 1), f"Filling in {day:%A}")
-            with leases.exclusively("demo history"):
-                if days_ago == OUTAGE_DAYS_AGO:
-                    _lose_network(facility, sim, day)
-                _fill_day(facility, sim, day, until_s, name)
-                bring_up_to_date(facility)
-            time.sleep(1)  # or this job would take the next turn too
+            progress(done / (HISTORY_DAYS + 1) / len(sites), f"{day:%A} at {facility}")
+            if days_ago == OUTAGE_DAYS_AGO:
+                _lose_network(facility, site.sim, day)
+            _fill_day(facility, site.sim, day, until_s, name)
+            bring_up_to_date(facility)
 
 
-def _wait_for_model(facility: Facility) -> None:
-    for _ in range(_MODEL_WITHIN_S):
-        if active_model(facility):
-            time.sleep(_HEAD_START_S)
-            return
+def _wait_for_models(sites: list[Site]) -> None:
+    """The live maps come first. If training has failed, the readings simply stay due for review."""
+    for _ in range(_MODELS_WITHIN_S):
+        if all(active_model(site.facility) for site in sites):
+            break
         time.sleep(1)
-    raise Refusal("The history needs a trained model. Train one, and start the demo again.")
+    time.sleep(_HEAD_START_S)
 
 
 def _fill_day(facility: Facility, sim: Simulation, day: date, until_s: int, name: str) -> None:

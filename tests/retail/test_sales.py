@@ -1,0 +1,82 @@
+import pytest
+
+from analytics.retail.sales_files import FIELDS, load_sales
+from beacons.tables.files import open_tables
+from facilities.errors import Refusal
+from tests.support.shop import MONDAY, TUESDAY, area, column, crowd, happen, report
+
+
+def upload(shop, text):
+    source = shop.sources.create(name="sales.csv", complete=True)
+    return source, load_sales(source, open_tables(text.encode(), FIELDS, "sales.csv"))
+
+
+def revenue(client, **filters):
+    return column(report(client, "sales", MONDAY, TUESDAY, **filters), "areas", "revenue")
+
+
+@pytest.fixture(autouse=True)
+def monday(shop):
+    happen(shop, crowd(shop, "s", 10, f"{MONDAY} 10:00", ("Bakery", 50), ("Toys", 300), ("Garden", 50)))
+
+
+def test_long_dwell_with_few_sales_is_a_gap(shop, manager):
+    upload(shop, f"date,area,units,revenue\n{MONDAY},bakery,90,500\n{MONDAY},Toys,2,100\n{MONDAY},Garden,9,400")
+    body = report(manager, "sales")
+    assert column(body, "areas", "finding") == {"Toys": "Selling gap", "Bakery": "", "Garden": ""}
+    assert (column(body, "areas", "dwell_share")["Toys"], column(body, "areas", "sales_share")["Toys"]) == (0.75, 0.1)
+
+
+def test_a_categorys_area_is_remembered_for_past_and_future_uploads(shop, manager):
+    _, loaded = upload(shop, f"date,category,revenue\n{MONDAY},Bread,10")
+    assert loaded["unmapped"] == ["Bread"]
+    assert "have no area" in report(manager, "sales")["warnings"][0]
+    bread = shop.sales_categories.get()
+    manager.post("/f/shop/reports/sales/categories", {bread.pk: area(shop, "Bakery").pk})
+    assert revenue(manager) == {"Bakery": 10}
+    assert upload(shop, f"date,category,revenue\n{MONDAY},BREAD,12")[1]["unmapped"] == []
+    assert revenue(manager) == {"Bakery": 12}
+
+
+def test_a_later_upload_replaces_what_it_overlaps_and_undoing_it_brings_that_back(shop, manager):
+    upload(shop, f"date,hour,area,revenue\n{MONDAY},10,Toys,5\n{MONDAY},10,Toys,6\n{MONDAY},10,Bakery,1")
+    later, _ = upload(shop, f"date,area,revenue\n{MONDAY},Toys,20")
+    assert revenue(manager) == {"Toys": 20, "Bakery": 1}
+    later.delete()
+    assert revenue(manager) == {"Toys": 11, "Bakery": 1}
+
+
+def test_sales_are_compared_only_with_time_that_was_tracked(shop, manager):
+    upload(shop, f"date,area,revenue\n{MONDAY},Toys,5\n{TUESDAY},Toys,900")
+    assert revenue(manager) == {"Toys": 5}
+    assert revenue(manager, from_hour=10) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date;Hour;Department;Qty;Net sales\n02.03.2026;10-11;Toys;2;1.234,50 €\n02.03.2026;9;Toys;1;7,00 €",
+        f'day,time,zone,units,amount\n{MONDAY},10:15 am,Toys,2,"$1,234.50"\n{MONDAY},10 pm,Toys,1,$7.00',
+        f"timestamp,category,revenue\n{MONDAY} 10:59,Toys,1240.50\n{MONDAY} 10:20,Toys,(6)\nTotal,,1234.5",
+    ],
+)
+def test_tills_exports_are_read_as_they_are_saved(shop, manager, text):
+    upload(shop, text)
+    assert revenue(manager, from_hour=10, to_hour=11) == {"Toys": 1234.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("date,revenue\n2026-03-02,5", "“category” or “area”"),
+        ("date,area,revenue\n2026-03-02,Toys,5\n2026-13-45,Toys,5", "line 3: date"),
+        ("date,hour,area,revenue\n2026-03-02,25,Toys,5", "line 2: hour"),
+        ("date,area,revenue\n2026-03-02,Toys,lots", "line 2: revenue"),
+        ("date,area,revenue\n02/03/2026,Toys,5", "day or the month"),
+        ("date,area,revenue\n", "no sales"),
+    ],
+)
+def test_a_bad_file_is_refused_whole_with_its_cause(shop, text, problem):
+    with pytest.raises(Refusal, match=problem):
+        upload(shop, text)
+    assert not shop.sales_categories.exists()
