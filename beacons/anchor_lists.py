@@ -1,5 +1,6 @@
 """Adds or updates many anchors from a pasted or uploaded list."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ _BARE = {
     4: ("anchor", "name", "x_m", "y_m"),
     5: tuple(FIELDS),
 }
+_ID_LIKE = re.compile(r"[0-9a-f]{2}([:-]?[0-9a-f]{2}){5}", re.IGNORECASE)
 
 
 def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
@@ -37,6 +39,9 @@ def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
     from beacons.tables.grid import LINE
     from beacons.tables.numbers import read_ids, read_numbers
 
+    # A first line that begins with something like an id is no header, though the reader took it for one.
+    if table.has_header and ("anchor" not in table.match(FIELDS) or _ID_LIKE.search(table.columns[0])):
+        raise Refusal(f"{table.name} needs a first line that names its columns, such as: id, name, x, y")
     if table.has_header or len(table.columns) not in _BARE:
         chunks = table.read(FIELDS, required=["anchor"])
     else:
