@@ -8,6 +8,8 @@ from django.utils.crypto import salted_hmac
 from facilities.models.facility import Facility
 from facilities.models.privacy import ErasedId
 
+_LONGEST_LIST = 5_000
+
 
 def _digest(facility: Facility, key: str) -> str:
     return salted_hmac(f"erased from {facility.pk}", key, algorithm="sha256").hexdigest()
@@ -24,5 +26,9 @@ def remember(facility: Facility, keys: Iterable[str], erased_at: datetime) -> No
 
 def erased_at(facility: Facility, keys: Iterable[str]) -> dict[str, datetime]:
     """Those of the devices' keys that were erased, and when."""
-    erased = dict(facility.erased_ids.values_list("digest", "erased_at"))
-    return {key: when for key in (keys if erased else ()) if (when := erased.get(_digest(facility, key)))}
+    if not facility.erased_ids.exists():
+        return {}
+    by_digest = {_digest(facility, key): key for key in keys}
+    rows = facility.erased_ids.all()
+    rows = rows.filter(digest__in=by_digest) if len(by_digest) < _LONGEST_LIST else rows
+    return {by_digest[row.digest]: row.erased_at for row in rows if row.digest in by_digest}

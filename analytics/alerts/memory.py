@@ -18,7 +18,7 @@ class Memory(msgspec.Struct):
     holding: set[str] = set()  # the events whose alerts have not ended
     stays: dict[int, tuple[int, int]] = {}  # by subject: its place, and since when
     moves: dict[int, tuple[int, int]] = {}  # by subject: the other place it seems to be in, and since when
-    silent: dict[int, int] = {}  # by subject whose track has ended: when it was last heard
+    silent: dict[int, int] = {}  # by subject whose track has ended, or by dead anchor: since when
     crowded: dict[int, int] = {}  # by place: since when
     calm: dict[int, int] = {}  # by crowded place: since when it has seemed not to be
 

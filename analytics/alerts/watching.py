@@ -22,7 +22,7 @@ from analytics.models.rules import Rule
 from beacons.attribution import among
 from beacons.models.health import Pulse
 from facilities.models.facility import Facility
-from localization.engine.records import TRACK_ENDS_AFTER_S, Positions
+from localization.engine.records import POSITION, TRACK_ENDS_AFTER_S, Positions
 
 REREAD_EVERY_S = 20  # rules' subjects, rounds and devices' health
 _OUTAGES_EVERY_S = 4
@@ -118,7 +118,8 @@ class RuleWatch:
             found = list(CONDITIONS[rule.kind](memory, watched.scene(positions, hearing, unrecorded)))
         elif rule.kind in checks.CHECKS and not watched.checked and not hearing.outage:
             watched.checked = True
-            found = checks.CHECKS[rule.kind](rule, watched.areas, hearing.time_s)
+            scene = watched.scene(np.empty(0, POSITION), hearing, unrecorded)
+            found = list(checks.CHECKS[rule.kind](self._facility, memory, scene))
         if found is None:
             return
         holding = {finding.event: finding for finding in found}
