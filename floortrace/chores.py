@@ -11,6 +11,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseFault
 from django.db import connection
 
+from analytics.retail.offers import forget_trails
 from beacons.health import ledger, outages
 from facilities.models.facility import Facility
 from floortrace.backups.nightly import back_up_if_due
@@ -56,6 +57,7 @@ CHORES = [
     Chore(10, each_facility(outages.check)),
     Chore(30, each_facility(ledger.forget)),
     Chore(60, each_facility(undoing.tidy)),
+    Chore(300, forget_trails),
     Chore(300, back_up_if_due),
     Chore(3600, measure_disk),
     Chore(3600, _tidy),

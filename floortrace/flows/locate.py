@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+from analytics.retail.offers import offers_for
 from beacons.attribution import Owners
 from beacons.clock import HOUR_MS, now_ms
 from beacons.heard import Heard
@@ -63,4 +64,8 @@ def locate(token: Token, heard: Heard, admitted: Admitted) -> dict[str, Any]:
         return {"position": None, "offers": []}
     # Whom a device is credited to is not the sender's to learn, so the answer repeats the id that it gave.
     [position] = locator.names.records(found, subject=max(heard.moving.names))
-    return {"position": position, "offers": []}
+    remembered = _may_remember(token, heard, int(found["subject"][0]))
+    offers = (
+        offers_for(token.facility, found, remembered) if token.facility.type == Facility.Type.RETAIL else []
+    )
+    return {"position": position, "offers": offers}

@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from analytics.retail import rollup
 from analytics.visits.rebuilding import rebuild
 from beacons import merging, store
 from beacons.due import Span
@@ -21,6 +22,7 @@ _REST_AFTER_FAILURE_S = 300
 def derive(facility: Facility, spans: list[Span], trained: TrainedModel) -> None:
     """Rebuild all that rests on the positions of these spans."""
     rebuild(facility, spans, trained)
+    rollup.mark(facility, [(span.start_ms // 1000, span.end_ms // 1000) for span in spans])
 
 
 def bring_up_to_date(facility: Facility, progress: Progress = no_progress) -> None:
@@ -30,6 +32,7 @@ def bring_up_to_date(facility: Facility, progress: Progress = no_progress) -> No
         merging.merge(facility)
         if active_model(facility):
             review_due(facility, progress, lambda spans, trained: derive(facility, spans, trained))
+        rollup.renew(facility)
         merging.settle(facility)
 
 
@@ -47,5 +50,6 @@ def review_if_due(facility: Facility) -> None:
         rest_s = _REST_AFTER_FAILURE_S if last.state == Job.State.FAILED else rest_s
         if abs((timezone.now() - last.finished_at).total_seconds()) < rest_s:
             return
-    if store.batches(facility).exists() or (facility.due_spans.exists() and active_model(facility)):
+    waiting = store.batches(facility).exists() or facility.stale_shop_days.exists()
+    if waiting or (facility.due_spans.exists() and active_model(facility)):
         start_review(facility)
