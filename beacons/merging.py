@@ -75,12 +75,13 @@ def _read(rows: QuerySet[Any], ids: Collection[int]) -> Table:
     return store.unpacked(rows.filter(pk__in=ids).values_list("data", flat=True))
 
 
-def merge(facility: Facility) -> None:
+def merge(facility: Facility, screen: Callable[[Table], Table] = lambda readings: readings) -> None:
     """Turn batches into segments, and mark their spans as due. The newest stay for the live feed."""
     recent = now_ms() - KEPT_FOR_FEED_MS
     for_feed = Q(received_ms__gte=recent, end_ms__gte=recent - HOUR_MS, source=None)
     for source, ids in _rounds(store.batches(facility).exclude(for_feed)):
-        segments = _segments(facility, source, _without_erased(facility, _read(Batch.objects.all(), ids)))
+        kept = screen(_without_erased(facility, _read(Batch.objects.all(), ids)))
+        segments = _segments(facility, source, kept)
         with transaction.atomic():
             if _take(Batch.objects.all(), ids):
                 Segment.objects.bulk_create(segments, batch_size=500)

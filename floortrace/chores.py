@@ -11,11 +11,14 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseFault
 from django.db import connection
 
+from analytics.alerts.delivery import send_due
 from analytics.retail.offers import forget_trails
 from beacons.health import ledger, outages
 from facilities.models.facility import Facility
 from floortrace.backups.nightly import back_up_if_due
 from floortrace.flows.review import review_if_due
+from floortrace.privacy import clock
+from floortrace.privacy.retention import retain_if_due
 from floortrace.status import measure_disk
 from floortrace.uploads import undoing
 from jobs import leases, queue
@@ -51,6 +54,8 @@ def _tidy() -> None:
 
 
 CHORES = [
+    Chore(2, send_due),
+    Chore(clock.CHECK_EVERY_S, each_facility(retain_if_due)),
     Chore(2, each_facility(retrain_if_changed)),
     Chore(4, each_facility(review_if_due)),
     Chore(4, queue.revive),

@@ -10,7 +10,7 @@ from facilities.models.facility import Facility
 from jobs.queue import Progress
 from localization import evidence, positions
 from localization.condition import saved_condition
-from localization.engine.records import TRACK_ENDS_AFTER_S
+from localization.engine.records import TRACK_ENDS_AFTER_S, Positions
 from localization.model_files import load
 from localization.models.trained import TrainedModel
 from localization.training import eras
@@ -23,6 +23,7 @@ _LOT_MS = 150_000_000  # of subjects' time in one call of the model
 _LOT_SPANS = 500
 _DUE_A_ROUND = 5_000
 
+Screen = Callable[[list[Span], Positions], Positions]  # gives the positions to store for a lot
 Reviewed = Callable[[list[Span], TrainedModel], None]
 
 
@@ -74,7 +75,7 @@ def _work(facility: Facility, spans: list[Span]) -> list[tuple[list[Span], Train
     ]
 
 
-def review_due(facility: Facility, progress: Progress, reviewed: Reviewed) -> None:
+def review_due(facility: Facility, progress: Progress, screen: Screen, reviewed: Reviewed) -> None:
     """Redo what is due now. `reviewed` hears of each lot of spans once its positions are stored.
 
     A span stays due until `reviewed` has returned, so after a crash it is simply done again.
@@ -87,7 +88,7 @@ def review_due(facility: Facility, progress: Progress, reviewed: Reviewed) -> No
         for done, (lot, trained) in enumerate(work):
             progress((at + len(taken) * done / len(work)) / len(rows), "Working out positions")
             found = load(trained).review(evidence.readings_in(facility, _to_read(facility, lot)), condition)
-            positions.replace(facility, lot, found, trained)
+            positions.replace(facility, lot, screen(lot, found), trained)
             reviewed(coalesce(lot), trained)
         facility.due_spans.filter(pk__in=[row[0] for row in taken]).delete()
 

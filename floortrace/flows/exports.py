@@ -7,6 +7,7 @@ from analytics.visits import rows as visit_rows
 from facilities.models.facility import Facility
 from facilities.spreadsheet import guarded
 from floortrace.flows.review import bring_up_to_date
+from floortrace.privacy.withholding import screen_live
 from jobs.queue import Progress
 from localization import positions
 from localization.live import replay
@@ -25,7 +26,7 @@ def write_positions(facility: Facility, file: TextIO, live: bool, progress: Prog
     names, writer = Names(facility, guarded), csv.writer(file)
     writer.writerow(COLUMNS)
     for lot in replay(facility) if live else positions.read_blocks(facility):
-        writer.writerows(names.rows(lot))
+        writer.writerows(names.rows(screen_live(facility, lot)[0] if live else lot))
 
 
 def write_visits(facility: Facility, file: TextIO, progress: Progress) -> None:

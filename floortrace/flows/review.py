@@ -1,5 +1,7 @@
 """From stored readings to positions, visits and roll-ups."""
 
+from functools import partial
+
 from django.utils import timezone
 
 from analytics.retail import rollup
@@ -7,16 +9,23 @@ from analytics.visits.rebuilding import rebuild
 from beacons import merging, store
 from beacons.due import Span
 from facilities.models.facility import Facility
+from floortrace.privacy.retention import with_survivors
+from floortrace.privacy.withholding import screen_arrivals, screen_review
 from jobs import leases, queue
 from jobs.models import Job
 from jobs.queue import Progress
 from localization.engine.contract import no_progress
+from localization.engine.records import Positions
 from localization.models.trained import TrainedModel
 from localization.review import review_due
 from localization.training import active_model
 
 _REST_S = 20
 _REST_AFTER_FAILURE_S = 300
+
+
+def _to_store(facility: Facility, spans: list[Span], found: Positions) -> Positions:
+    return with_survivors(facility, spans, screen_review(facility, spans, found))
 
 
 def derive(facility: Facility, spans: list[Span], trained: TrainedModel) -> None:
@@ -29,9 +38,9 @@ def bring_up_to_date(facility: Facility, progress: Progress = no_progress) -> No
     """Review what is due. Until there is a model, spans stay due."""
     with leases.exclusively(f"review {facility.pk}"):
         progress(0, "Merging readings")
-        merging.merge(facility)
+        merging.merge(facility, partial(screen_arrivals, facility))
         if active_model(facility):
-            review_due(facility, progress, lambda spans, trained: derive(facility, spans, trained))
+            review_due(facility, progress, partial(_to_store, facility), partial(derive, facility))
         rollup.renew(facility)
         merging.settle(facility)
 

@@ -2,8 +2,10 @@
 
 from django.db import connection, transaction
 
+from analytics.alerts.watching import RuleWatch
 from beacons.mqtt.link import BrokerLink
 from facilities.models.facility import Facility
+from floortrace.privacy.withholding import screen_live
 from jobs import leases
 from localization.live import LiveSession
 from localization.training import active_model
@@ -24,6 +26,8 @@ class FacilityTracker:
         self.facility, self._holder = facility, holder
         self.session: LiveSession | None = None
         self.broker = BrokerLink(facility)
+        self._rules = RuleWatch(facility)
+        self._unrecorded: frozenset[int] = frozenset()
         self._saved_s = 0
         self._was_empty = False
 
@@ -34,8 +38,10 @@ class FacilityTracker:
         if empty and self._was_empty and abs(time_s - self._saved_s) < IDLE_SAVE_S:
             return
         self.facility.refresh_from_db()
+        verdict = self._rules.assess(time_s, self.session.latest if self.session else None, self._unrecorded)
         with transaction.atomic():
             self._hold_lease()
+            verdict.save()
             if self.session:
                 self.session.save()
         self._saved_s, self._was_empty = time_s, empty
@@ -51,6 +57,7 @@ class FacilityTracker:
             if not (session and session.trained == trained and session.can_reach(time_s)):
                 session = LiveSession(self.facility, trained)
             session.step(time_s)
+            session.latest, self._unrecorded = screen_live(self.facility, session.latest)
             self.session = session
 
     def _hold_lease(self) -> None:
