@@ -24,8 +24,6 @@ def _hours(hours: Any, blank: str) -> list[tuple[Any, str]]:
 
 
 class ShopFilters(Filters):
-    role = Role.ANALYST
-
     weekday = choice(
         "Days",
         [("", "Every day"), *((key, key.title()) for key in WEEKDAYS)],

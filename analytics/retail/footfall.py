@@ -1,6 +1,7 @@
 """Footfall, dwell, occupancy and return visits, by area, hour and day."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -121,11 +122,9 @@ def footfall(facility: Facility, filters: ShopFilters) -> Result:
     figures = [
         Figure(_OF_SHOP[1], None if length_s == "" else length_s, icon="timer"),
         Figure(_CROWD[1], peak, "of those tracked", "users"),
-        *(
-            [Figure(_CROWD[2], returning, f"trips, within {RETURN_WITHIN_DAYS} days", "repeat")]
-            * (returning != "")
-        ),
     ]
+    if selection.tracked == "phones":
+        figures.append(Figure(_CROWD[2], returning, f"trips, within {RETURN_WITHIN_DAYS} days", "repeat"))
     trips, covered = selection.basis()
     return Result(tables, [trips, *figures, covered], _drawing(tally, order, buckets), selection.notes())
 
@@ -180,7 +179,7 @@ def _lengths(selection: Selection) -> Table:
     counts = np.bincount(
         selection.crowds(selection.trips | {"band": band}, band)["band"], minlength=len(_LENGTHS_MIN)
     )
-    names = [f"{a} to {b} min" for a, b in zip(_LENGTHS_MIN, _LENGTHS_MIN[1:], strict=False)]
+    names = [f"{a} to {b} min" for a, b in pairwise(_LENGTHS_MIN)]
     rows = [
         (name, selection.told(count, count))
         for name, count in zip([*names, f"{_LENGTHS_MIN[-1]} min or more"], counts, strict=True)

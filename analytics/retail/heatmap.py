@@ -68,7 +68,7 @@ def _by_cell(cells: Columns, amount: NDArray[Any]) -> Columns:
 
 
 def heatmap(facility: Facility, filters: HeatFilters) -> Result:
-    """Trips through, or minutes spent in, each area and each small square. Staff and closed hours are left out.
+    """Trips through, or minutes spent in, each area and each small square.
 
     With a period to compare with, the amounts are changes in the rate for each open hour that has data.
     """

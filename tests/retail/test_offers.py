@@ -68,7 +68,12 @@ def test_offers_that_could_never_be_made_are_refused(shop, facility, manager):
     toys, url = area(shop, "Toys").pk, "/api/v1/facilities/shop/offers"
     elsewhere = facility.floors.get().areas.first().pk
     good = {"title": "Kites", "area": toys, "linger_s": 0, "cap": 1, "cap_hours": 1}
-    for bad in ({"after_area": toys}, {"first_day": TUESDAY, "last_day": MONDAY}, {"area": elsewhere}, {"cap": 0}):
+    for bad in (
+        {"after_area": toys},
+        {"first_day": TUESDAY, "last_day": MONDAY},
+        {"area": elsewhere},
+        {"cap": 0},
+    ):
         assert manager.post(url, good | bad, "application/json").status_code == 400
         assert manager.post("/f/shop/reports/offers/new", good | bad).context["form"].errors
     assert not shop.offers.exists()

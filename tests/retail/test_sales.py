@@ -21,10 +21,15 @@ def monday(shop):
 
 
 def test_long_dwell_with_few_sales_is_a_gap(shop, manager):
-    upload(shop, f"date,area,units,revenue\n{MONDAY},bakery,90,500\n{MONDAY},Toys,2,100\n{MONDAY},Garden,9,400")
+    upload(
+        shop, f"date,area,units,revenue\n{MONDAY},bakery,90,500\n{MONDAY},Toys,2,100\n{MONDAY},Garden,9,400"
+    )
     body = report(manager, "sales")
     assert column(body, "areas", "finding") == {"Toys": "Selling gap", "Bakery": "", "Garden": ""}
-    assert (column(body, "areas", "dwell_share")["Toys"], column(body, "areas", "sales_share")["Toys"]) == (0.75, 0.1)
+    assert (column(body, "areas", "dwell_share")["Toys"], column(body, "areas", "sales_share")["Toys"]) == (
+        0.75,
+        0.1,
+    )
 
 
 def test_a_categorys_area_is_remembered_for_past_and_future_uploads(shop, manager):

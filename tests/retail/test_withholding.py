@@ -11,12 +11,19 @@ OPEN_TO_ANALYSTS = ("heatmap", "footfall", "flows", "sales", "offers")
 
 
 def test_a_crowd_is_shown_and_four_people_are_withheld(shop, analyst, manager):
-    happen(shop, crowd(shop, "a", 5, f"{MONDAY} 10:00", *USUAL), crowd(shop, "b", 4, f"{MONDAY} 10:00", ("Toys", 60)))
+    happen(
+        shop,
+        crowd(shop, "a", 5, f"{MONDAY} 10:00", *USUAL),
+        crowd(shop, "b", 4, f"{MONDAY} 10:00", ("Toys", 60)),
+    )
     seen = column(report(analyst, "footfall"), "areas", "footfall")
     assert (seen["Bakery"], seen["Toys"], seen["Garden"]) == (5, "withheld", "withheld")
     assert column(report(manager, "footfall"), "areas", "footfall")["Toys"] == 4
     assert {row["x_m"] for row in report(analyst, "heatmap")["tables"]["squares"]["rows"]} == {5, 15, 35}
-    assert b"Toys,Ground,withheld" in analyst.get(f"/f/shop/reports/footfall?from={MONDAY}&format=csv").getvalue()
+    assert (
+        b"Toys,Ground,withheld"
+        in analyst.get(f"/f/shop/reports/footfall?from={MONDAY}&format=csv").getvalue()
+    )
 
 
 def test_one_person_who_comes_often_is_no_crowd(shop, analyst):
@@ -35,10 +42,16 @@ def test_a_lone_visitor_changes_nothing_that_an_analyst_can_ask_for(shop, analys
 
 
 def test_an_analysts_hours_widen_to_a_part_of_the_day(shop, analyst, manager):
-    happen(shop, crowd(shop, "a", 5, f"{MONDAY} 09:00", *USUAL), trip(shop, "late", f"{MONDAY} 10:00", *USUAL))
+    happen(
+        shop, crowd(shop, "a", 5, f"{MONDAY} 09:00", *USUAL), trip(shop, "late", f"{MONDAY} 10:00", *USUAL)
+    )
     assert [report(analyst, "footfall", to_hour=hour)["figures"]["trips"] for hour in (10, 11)] == [6, 6]
     assert [report(manager, "footfall", to_hour=hour)["figures"]["trips"] for hour in (10, 11)] == [5, 6]
-    assert list(column(report(analyst, "footfall"), "hours", "trips")) == ["00:00–12:00", "12:00–17:00", "17:00–24:00"]
+    assert list(column(report(analyst, "footfall"), "hours", "trips")) == [
+        "00:00–12:00",
+        "12:00–17:00",
+        "17:00–24:00",
+    ]
 
 
 def test_an_analyst_cannot_watch_today_grow(shop, client_as):
