@@ -1,11 +1,14 @@
 """A facility's home page: what is left to set up, what is going on, and where each question is answered."""
 
 import time
+from collections import Counter
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
+from analytics.care import board
 from beacons.health import outages
 from facilities import audit
 from facilities.models.facility import Facility
@@ -21,12 +24,17 @@ from localization.training import active_model
 
 # By the URL name of the page that answers it.
 QUESTIONS = {
+    "report-heatmap": "Where do shoppers go, and stay?",
+    "report-footfall": "When is each area busy?",
+    "report-flows": "Which way do shoppers go round?",
+    "report-trips": "How long does a trip take?",
+    "report-sales": "Which areas hold people but sell little?",
     "rounds-board": "Which rooms are due a visit now?",
     "report-shift": "What happened on a shift?",
-    "report-rooms": "When was each room last visited?",
     "report-rounds": "Were the rounds made?",
     "report-visits": "Which visits need checking?",
     "report-find": "Where is an asset?",
+    "report-asset": "Where has an asset been?",
     "report-workstations": "How much is each workstation used?",
     "replay": "Where did someone go?",
 }
@@ -59,6 +67,12 @@ def _counts(facility: Facility) -> dict[str, Any]:
     }
 
 
+def _rounds(facility: Facility) -> dict[str, Any] | None:
+    states = Counter(room.state for room in board.board(facility, int(time.time())))
+    note = f"{states[board.DUE]} due, {states[board.UNKNOWN]} unknown, at {timezone.localtime():%H:%M}"
+    return {"overdue": states[board.OVERDUE], "note": note} if states else None
+
+
 @facility_page(Role.ANALYST)
 def overview(request: HttpRequest, facility: Facility) -> HttpResponse:
     role, model = vars(request)["access"].role, active_model(facility)
@@ -70,6 +84,7 @@ def overview(request: HttpRequest, facility: Facility) -> HttpResponse:
         "model": model,
         "now_s": time.time(),
         "shows_people": shows_people,
+        "rounds": _rounds(facility) if shows_people else None,
         "outage": outages.ongoing(facility),
         **_counts(facility),
         "questions": [

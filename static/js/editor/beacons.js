@@ -26,13 +26,13 @@ async function listening(seconds, show, conversation) {
 }
 
 const couldBeAnchor = (radio) => !radio.subject && radio.kind !== "Phone" && !(radio.known && !radio.fixed);
-const isStranger = (radio) => couldBeAnchor(radio) && !radio.anchor;
+const isStranger = (radio) => couldBeAnchor(radio) && !radio.known;
 const describe = ({ name, kind, rssi }) => [name, kind, rssi != null && `${rssi} dBm`].filter(Boolean).join(" · ");
 
 async function announce(editor, counts) {
   if (!counts) return;
   await catchUp(editor);
-  toast(`${counts.added} added, ${counts.updated} updated.`, "success");
+  toast(`${counts.added} added${counts.updated ? `, ${counts.updated} corrected` : ""}.`, "success");
 }
 
 async function addList(editor) {
@@ -58,10 +58,11 @@ async function adoptHeard(editor) {
     }
     $("heard-nothing").hidden = rows.size > 0;
   };
-  const send = (ticked) => {
-    const lines = Object.values(ticked).map((anchor) => JSON.stringify({ anchor }));
-    if (!lines.length) throw new ApiError("Tick those that are yours.", 400);
-    return api.post("anchors/list", { text: lines.join("\n") }, QUIET);
+  const send = async (ticked) => {
+    const codes = Object.values(ticked);
+    if (!codes.length) throw new ApiError("Tick those that are yours.", 400);
+    await api.post("adoptions", { codes, part: "anchor" }, QUIET);
+    return { added: codes.length };
   };
   $("heard").replaceChildren();
   await announce(editor, await listening(120, show, converse("heard-dialog", {}, send)));

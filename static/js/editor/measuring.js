@@ -24,8 +24,8 @@ export class SettingScale extends TwoPoints {
     const { editor } = this;
     const { id, stretch, scale_known } = editor.floor;
     const measured_m = distance(from, to);
-    const send = ({ length, unit }) => api.post(`floors/${id}/scale`, { measured_m, actual_m: length * unit, stretch }, { quiet: true });
-    if (!(await converse("scale-dialog", { length: scale_known ? measured_m.toFixed(2) : "" }, send))) return;
+    const send = ({ real, unit }) => api.post(`floors/${id}/scale`, { measured_m, actual_m: real * unit, stretch }, { quiet: true });
+    if (!(await converse("scale-dialog", { real: scale_known ? measured_m.toFixed(2) : "" }, send))) return;
     await catchUp(editor);
     editor.map.fit();
     editor.use();
