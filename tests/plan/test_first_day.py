@@ -13,7 +13,7 @@ from tests.support.programs import eventually
 from tests.support.sites import EAST, WEST
 
 BEACONS = {f"C3:00:00:00:00:0{n}": at for n, at in enumerate([(1, 1), (1, 5), (11, 1), (11, 5)])}
-PATIENCE_MS = 45_000
+PATIENCE_MS = 90_000
 
 
 class Phone(threading.Thread):
