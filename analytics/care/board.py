@@ -1,15 +1,12 @@
 """Which rooms are due and overdue now."""
 
-from datetime import datetime
 from typing import NamedTuple
 
 from analytics import spans
 from analytics.care import shifts, verdicts
 from analytics.care.rounds import Evidence, evidence_on, hours_of
 from analytics.models.care import Round
-from beacons.clock import from_ms
 from facilities.models.facility import Facility
-from facilities.models.plans import Area
 
 OVERDUE, UNKNOWN, DUE, DONE, VACANT = "overdue", "unknown", "due", "in time", "away"
 STATES = (OVERDUE, UNKNOWN, DUE, DONE, VACANT)  # the most urgent first
@@ -56,12 +53,3 @@ def board(facility: Facility, now_s: int) -> list[Standing]:
         if not evidence.room.retired_at
     ]
     return sorted(found, key=lambda it: (STATES.index(it.state), it.due_s or 0))
-
-
-def overdue_now(facility: Facility, now: datetime) -> list[tuple[Round, Area, datetime]]:
-    """The rooms that surely have not been visited in time, each with when it was due."""
-    return [
-        (it.evidence.round, it.evidence.room, from_ms((it.due_s or 0) * 1000))
-        for it in board(facility, int(now.timestamp()))
-        if it.state == OVERDUE
-    ]

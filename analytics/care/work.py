@@ -103,6 +103,9 @@ class Work:
             "Readings could not arrive": outages(self.facility, *whole),
             "Review is behind": spans.of([(behind_ms // 1000, self.end_s)] if behind_ms else ()),
         }
+        erased = self.facility.blank_spans.filter(subject=None, device=None, end_ms__gt=self.start_s * 1000)
+        erased_s = spans.of(list(erased.values_list("start_ms", "end_ms"))) // 1000
+        causes["Someone's data was erased"] = spans.common(erased_s, whole)
         unseen = {person: spans.without(self.duty(person, also), self.seen[person]) for person in self.seen}
         for person, lost in unseen.items():
             left = spans.common(lost, spans.of_rows(store.of_subject(self.forgotten, person)))

@@ -1,7 +1,7 @@
 import pytest
 import time_machine
 
-from analytics.care.board import board, overdue_now
+from analytics.care.board import board
 from analytics.reports.period import now_s
 from analytics.visits import corrections
 from beacons import due
@@ -113,9 +113,7 @@ def test_a_room_needs_no_round_while_its_resident_is_away(lapse):
 def test_the_board_follows_the_clock(night, hours, state):
     night.work(night.nurse, [0.5, 2.2], end=hours - 0.01)
     with time_machine.travel(moment(hours), tick=False):
-        assert [it.state for it in board(night.facility, now_s())] == [state]
-        overdue = [(night.round, night.east, moment(4.225))] * (state == "overdue")
-        assert overdue_now(night.facility, moment(hours)) == overdue
+        assert [(it.state, it.due_s) for it in board(night.facility, now_s())] == [(state, DUSK + 15210)]
 
 
 def test_the_board_raises_no_alarm_once_the_caregiver_is_unheard(night):
