@@ -30,7 +30,7 @@ def recall(data: bytes | memoryview | None, about: str) -> Memory:
 
 
 def packed(memory: Memory) -> bytes:
-    return msgspec.msgpack.encode(memory, order="deterministic")
+    return msgspec.msgpack.encode(memory)
 
 
 class Finding(NamedTuple):

@@ -130,8 +130,8 @@ class RuleWatch:
         if rule.kind not in raising.MOMENTARY:
             memory.holding |= {finding.event for finding in new}
         memory.holding -= ended
-        if (data := packed(memory)) != bytes(stored or b"") or new:
-            verdict.outcomes.append(raising.Outcome(rule, data, new, ended))
+        if new or memory != recall(stored, memory.about):
+            verdict.outcomes.append(raising.Outcome(rule, packed(memory), new, ended))
 
     def _hearing(self, time_s: int, positions: Positions | None) -> Hearing:
         heard_s = time_s - int(positions["silent_s"].min()) if positions is not None and len(positions) else 0

@@ -69,7 +69,8 @@ class BlankSpan(models.Model):
     """A span whose readings were deleted, and which must stay empty.
 
     A subject's was spent in a private area, which it does not name: review would otherwise guess a path
-    across the gap. A shared device's was carried by someone who has been erased.
+    across the gap. A shared device's was carried by someone who has been erased. One with neither
+    is whole hours in which a member of staff who has been erased was at work.
     """
 
     facility = models.ForeignKey(Facility, models.CASCADE, related_name="blank_spans", db_index=False)

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analytics.alerts.raising import announce
+from analytics.retail import rollup
 from beacons import attribution, erased, merging, store
 from beacons.clock import HOUR_MS, from_ms, to_ms
 from beacons.due import Span, coalesce
@@ -23,7 +24,7 @@ from facilities import audit
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
 from facilities.models.privacy import BlankSpan
-from floortrace.flows.review import bring_up_to_date, derive
+from floortrace.flows.review import bring_up_to_date
 from floortrace.privacy.mentions import remove_mentions
 from floortrace.uploads import undoing
 from floortrace.uploads.report import without_ids
@@ -87,7 +88,6 @@ def _erase_records(person: Subject, now: datetime) -> None:
             for device, start_ms, end_ms in carried
         )
     _erase_readings(facility, own, carried)
-    _erase_positions(person)
     _clear_uploads(facility)
     spellings = {person.name, person.code, *(text for device in own for text in (device.code, device.key))}
     remove_mentions(person, spellings)
@@ -96,6 +96,8 @@ def _erase_records(person: Subject, now: datetime) -> None:
         facility.blank_spans.filter(subject=person.pk).delete()
         person.assignments.filter(end=None).update(end=now)
         facility.devices.filter(pk__in=[device.pk for device in own]).delete()
+        rollup.mark_subject(facility, person.pk)
+        _leave_doubt(person)
         person.delete()
         announce(facility)
 
@@ -119,15 +121,15 @@ def _erase_readings(facility: Facility, own: list[Device], carried: list[Span]) 
     merging.remove(facility, doomed, devices={span.subject for span in carried})
 
 
-def _erase_positions(person: Subject) -> None:
-    """Visits and roll-ups are made again without them."""
-    facility, blocks = person.facility, positions.blocks(person.facility, subjects=[person.pk])
-    hours = blocks.values_list("hour", flat=True)
-    spans = coalesce((person.pk, hour * HOUR_MS, (hour + 1) * HOUR_MS) for hour in hours)
-    with transaction.atomic():
-        blocks.delete()
-        if spans:
-            derive(facility, spans, training.active_model(facility))  # type: ignore[arg-type]
+def _leave_doubt(person: Subject) -> None:
+    """Without this, the rounds that they did would show as missed by their colleagues."""
+    if person.kind == Subject.Kind.STAFF:
+        hours = {*positions.blocks(person.facility, subjects=[person.pk]).values_list("hour", flat=True)}
+        hours |= {to_ms(start) // HOUR_MS for start in person.corrections.values_list("start", flat=True)}
+        BlankSpan.objects.bulk_create(
+            BlankSpan(facility=person.facility, start_ms=start_ms, end_ms=end_ms)
+            for _, start_ms, end_ms in coalesce((0, hour * HOUR_MS, (hour + 1) * HOUR_MS) for hour in hours)
+        )
 
 
 def _clear_uploads(facility: Facility) -> None:
