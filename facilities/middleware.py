@@ -1,4 +1,4 @@
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -22,6 +22,12 @@ class AuditMiddleware(MiddlewareMixin):
 
 class RefusalMiddleware(MiddlewareMixin):
     """Shows a refusal that no form caught as a page of its own."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """PostgreSQL can neither store nor compare a NUL, and no name or id holds one."""
+        if "%00" not in request.META.get("QUERY_STRING", ""):
+            return None
+        return JsonResponse({"detail": "An address cannot hold a NUL character."}, status=400)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):

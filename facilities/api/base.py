@@ -8,7 +8,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
-from rest_framework.serializers import BaseSerializer, PrimaryKeyRelatedField
+from rest_framework.serializers import BaseSerializer, IntegerField, PrimaryKeyRelatedField
 
 from facilities.access import grant
 from facilities.models.facility import Facility
@@ -26,6 +26,7 @@ class FacilityAPI(GenericAPIView[Any]):
 
     read_role = Role.ADMIN
     write_role = Role.ADMIN
+    lookup_value_regex = r"[0-9]{1,18}"
     facility: Facility
     role: Role
 
@@ -61,6 +62,9 @@ class FacilityAPI(GenericAPIView[Any]):
 
 class Own(PrimaryKeyRelatedField[Model]):
     """An id that must be one of this facility's. Set it as a serializer's `serializer_related_field`."""
+
+    def to_internal_value(self, data: Any) -> Model:
+        return super().to_internal_value(IntegerField(min_value=0, max_value=2**62).run_validation(data))
 
     def get_queryset(self) -> QuerySet[Any]:
         queryset, facility = super().get_queryset(), self.context.get("facility")
