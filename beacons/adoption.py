@@ -1,12 +1,14 @@
 """Making radios that were just heard the facility's own."""
 
+import re
+
 from django.db import models
 
 from beacons import anchors, subjects
 from beacons.assignments import one_at_a_time
 from beacons.identity import device_key
-from beacons.models.radios import Subject
-from beacons.nearby import strangers
+from beacons.models.radios import Anchor, Subject
+from beacons.nearby import Radio, strangers
 from facilities.editing import editing
 from facilities.models.facility import Facility
 
@@ -20,21 +22,45 @@ class Part(models.TextChoices):
     REFERENCE = Subject.Kind.REFERENCE.value, "Reference tags"
 
 
+_NOUNS = {Part.ANCHOR: "Beacon", Part.SHARED: "Badge", Part.STAFF: "Badge"}
+_ADDRESS = re.compile(r"[0-9a-f]{12}")
+_LONG_ID = re.compile(r"[0-9a-f]{32}:([0-9]+:[0-9]+)|[0-9a-f:]{6,}([0-9a-f]{6})")
+
+
 def adopt(facility: Facility, codes: list[str], part: str) -> int:
     """All of them or none. Returns how many there were."""
-    spellings = list({device_key(code): code for code in codes}.values())
-    heard = {radio.code: radio.name for radio in strangers(facility) if radio.name}
-    # Beacons of one make all advertise the same name, which would not tell them apart.
-    names = {code: name for code, name in heard.items() if list(heard.values()).count(name) == 1}
-    if part == Part.ANCHOR:
-        with editing(facility) as edit:
-            for code in spellings:
-                anchors.save_anchor(edit, None, {"code": code, "name": names.get(code, "")})
-        return len(spellings)
-    with one_at_a_time(facility):
-        for code in spellings:
-            if part == Part.SHARED:
-                subjects.add_device(facility, code, names.get(code, ""))
+    heard = strangers(facility)
+    by_key = {device_key(radio.code): radio for radio in heard}
+    spellings = {device_key(code): code for code in codes}
+    with editing(facility) if part == Part.ANCHOR else one_at_a_time(facility) as edit:
+        for key, code in spellings.items():
+            radio = by_key.get(key)
+            values = {"code": code, "name": _name(key, radio, heard, Part(part))}
+            if edit:
+                _add_address(facility, radio, heard, anchor=anchors.save_anchor(edit, None, values))
+            elif part == Part.SHARED:
+                subjects.add_device(facility, code, values["name"])
             else:
-                subjects.add_subject(facility, {"code": code, "name": names.get(code, ""), "kind": part})
+                _add_address(
+                    facility, radio, heard, subject=subjects.add_subject(facility, values | {"kind": part})
+                )
     return len(spellings)
+
+
+def _name(key: str, radio: Radio | None, heard: list[Radio], part: Part) -> str:
+    """Radios of one make often advertise the same name, so then the end of the id tells them apart."""
+    if radio and radio.name and sum(other.name == radio.name for other in heard) == 1:
+        return radio.name
+    noun = "Gateway" if radio and radio.kind == "Gateway" else _NOUNS.get(part, part.capitalize())
+    found = _LONG_ID.fullmatch(key)
+    return f"{noun} {(found[1] or found[2]).upper()}" if found else ""
+
+
+def _add_address(
+    facility: Facility, radio: Radio | None, heard: list[Radio], **owner: Anchor | Subject
+) -> None:
+    """Some receivers report only a beacon's id and others only its address, so it gets both."""
+    key = device_key(radio.other_id) if radio else ""
+    if radio and _ADDRESS.fullmatch(key) and sum(device_key(it.other_id) == key for it in heard) == 1:
+        fixed = "anchor" in owner
+        facility.devices.get_or_create(fixed=fixed, key=key, defaults={"code": radio.other_id, **owner})

@@ -1,5 +1,6 @@
 """From what devices said to readings for the pipeline: each radio by the id that the facility knows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
@@ -26,48 +27,63 @@ class Arrival(NamedTuple):
     time_ms: int
 
 
+class _Identity(NamedTuple):
+    spelling: str  # the id to go by
+    device: int | None
+
+
 class _Radios:
     """The devices behind the ids in some messages."""
 
     def __init__(self, directory: Directory, admission: Admission, messages: list[Message]) -> None:
-        self._facility = directory.facility.pk
-        transmitters = {sighting.transmitter for message in messages for sighting in message.sightings}
-        spellings = chain(*(message.receivers for message in messages), *map(self._ids, transmitters))
-        keys = list({key_of(spelling) for spelling in spellings})
-        found = {True: directory.find(keys, fixed=True), False: find_moving(directory, keys, admission)}
-        self._devices = {
-            (key, fixed): known.device
-            for fixed, column in found.items()
-            for key, known in zip(keys, column, strict=True)
-            if known
-        }
-        for transmitter in transmitters:
-            self._learn_address(transmitter)
+        self._directory, self._admission, self._facility = directory, admission, directory.facility.pk
+        self._devices: dict[tuple[str, bool], int] = {}
+        self.transmitters: dict[tuple[Transmitter, bool], _Identity] = {}  # by whether a phone heard it
+        for carried in {message.carried for message in messages}:
+            alike = [message for message in messages if message.carried == carried]
+            self._look_up(chain.from_iterable(message.receivers for message in alike), fixed=not carried)
+            heard = {it.transmitter for message in alike for it in message.sightings}
+            with_id = {transmitter for transmitter in heard if transmitter.beacon_id}
+            for transmitters in (with_id, heard - with_id):  # the first teach the addresses of the second
+                self._identify(transmitters, fixed=carried)
 
     def device(self, spelling: str, fixed: bool) -> int | None:
         return self._devices.get((key_of(spelling), fixed))
 
-    def identify(self, transmitter: Transmitter, fixed: bool) -> tuple[str, int | None]:
-        """The id to go by, and its device."""
-        for spelling in self._ids(transmitter):
-            if device := self.device(spelling, fixed):
-                return spelling, device
-        return (*transmitter.ids, "")[0], None
+    def _look_up(self, spellings: Iterable[str], fixed: bool) -> None:
+        keys = list(set(map(key_of, spellings)))
+        found = (
+            self._directory.find(keys, True) if fixed else find_moving(self._directory, keys, self._admission)
+        )
+        self._devices |= {(key, fixed): known.device for key, known in zip(keys, found, strict=True) if known}
+
+    def _identify(self, transmitters: set[Transmitter], fixed: bool) -> None:
+        unknown = {transmitter: self._ids(transmitter) for transmitter in transmitters}
+        # A gateway also hears the fixed beacons, and a phone the badges. That shows that they live.
+        for role in (fixed, not fixed):
+            self._look_up(chain.from_iterable(unknown.values()), role)
+            for transmitter, ids in list(unknown.items()):
+                spelling = next((it for it in ids if self.device(it, role)), None)
+                if spelling is not None:
+                    self.transmitters[transmitter, fixed] = _Identity(spelling, self.device(spelling, role))
+                    self._learn_address(transmitter, spelling)
+                    del unknown[transmitter]
+        for transmitter, ids in unknown.items():
+            self.transmitters[transmitter, fixed] = _Identity(ids[0] if ids else "", None)
 
     def _ids(self, transmitter: Transmitter) -> tuple[str, ...]:
         """A frame with no beacon id, such as the one with the battery level, is joined by its address."""
         if not transmitter.beacon_id and (
             joined := _beacon_at.get((self._facility, key_of(transmitter.address)))
         ):
-            return transmitter.address, joined
+            return joined, transmitter.address
         return transmitter.ids
 
-    def _learn_address(self, transmitter: Transmitter) -> None:
-        beacon, address = key_of(transmitter.beacon_id), key_of(transmitter.address)
-        if address and (self.device(beacon, True) or self.device(beacon, False)):
+    def _learn_address(self, transmitter: Transmitter, known_as: str) -> None:
+        if known_as == transmitter.beacon_id and (address := key_of(transmitter.address)):
             if len(_beacon_at) > _MOST_ADDRESSES:
                 _beacon_at.clear()
-            if _beacon_at.setdefault((self._facility, address), beacon) != beacon:
+            if _beacon_at.setdefault((self._facility, address), key_of(known_as)) != key_of(known_as):
                 _beacon_at[self._facility, address] = ""
 
 
@@ -109,7 +125,7 @@ class Delivery:
                 signs = tally.devices[device]
                 signs.hear(arrived_ms)
                 signs.receives = True
-                signs.beats |= not message.sightings
+                signs.beats |= message.heartbeat or not message.sightings
                 if error_ms or fixed:
                     signs.tell_time(error_ms, corrected=bool(error_ms))
             elif fixed or not (self.admission.new_subjects or self.admission.token):
@@ -120,11 +136,10 @@ class Delivery:
     ) -> None:
         for receiver, transmitter, rssi, said_ms in message.sightings:
             time_ms = arrived_ms if said_ms is None else said_ms - error_ms
-            spelling, device = radios.identify(transmitter, fixed=message.carried)
+            spelling, device = radios.transmitters[transmitter, message.carried]
             moving, fixed = (receiver, spelling) if message.carried else (spelling, receiver)
             self._rows.append((time_ms, moving, fixed, rssi))
-            # A gateway also hears the fixed beacons, and a phone the badges. That shows that they live.
-            if device := device or radios.identify(transmitter, fixed=not message.carried)[1]:
+            if device:
                 signs = tally.devices[device]
                 signs.battery = transmitter.battery or signs.battery
                 signs.hear(int(min(time_ms, arrived_ms)) if time_ms > 0 else 0, rssi)

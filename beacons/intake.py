@@ -110,12 +110,17 @@ class Intake:
         return admitted
 
     def _directory(self, facility: Facility) -> Directory:
-        now = time.monotonic()
-        directory, read_at = self._directories.get(facility.pk) or (Directory(facility), 0.0)
-        if now - read_at > _DIRECTORY_KEPT_S:
+        began = time.monotonic()
+        directory, stale_at = self._directories.get(facility.pk) or (Directory(facility), 0.0)
+        if began > stale_at:
             directory.facility = facility
             directory.refresh()
-            self._directories[facility.pk] = (directory, now)
+            # With many thousands of devices, reading them again must not crowd out the pushes.
+            now = time.monotonic()
+            self._directories[facility.pk] = (
+                directory,
+                now + max(_DIRECTORY_KEPT_S, min(20 * (now - began), 15)),
+            )
         return directory
 
 

@@ -33,6 +33,7 @@ def decode(packet: Packet) -> Message:
             continue
         gateway = report.gw or report.reader
         message.receivers.add(gateway)
+        message.heartbeat |= report.type in ("HBRP", "HEARTBEAT")
         if report.type not in _NO_READING:
             message.add(
                 gateway, advertiser(report.tag, report.raw_data), report.rssi, packet.time_ms(report.ts)

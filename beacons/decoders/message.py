@@ -61,6 +61,7 @@ class Message:
     sightings: list[Sighting] = field(default_factory=list)
     receivers: set[str] = field(default_factory=set)  # all that are alive, though they may have heard nothing
     sent_ms: float | None = None  # the receiver's clock at the moment of sending
+    heartbeat: bool = False  # it would have been sent even with nothing to report
     label: str = ""  # the area in which a survey says that this was heard
     unreadable: int = 0
 

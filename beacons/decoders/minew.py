@@ -51,6 +51,7 @@ def _decode_array(packet: Packet) -> Message:
     for element in elements:
         if element.type == "Gateway":
             gateway, message.sent_ms = element.mac, packet.time_ms(element.timestamp)
+            message.heartbeat = True
     message.receivers.add(gateway)
     for element in elements:
         if element.type != "Gateway":

@@ -28,7 +28,9 @@ class Batch(msgspec.Struct):
 
 def decode(packet: Packet) -> Message:
     batch = read_json(packet.body, Batch)
-    message = Message(batch.carried, receivers={batch.receiver}, sent_ms=packet.time_ms(batch.sent))
+    message = Message(
+        batch.carried, receivers={batch.receiver}, heartbeat=True, sent_ms=packet.time_ms(batch.sent)
+    )
     for item in message.each(batch.heard, Advertisement):
         level = battery(item.battery_percent, item.battery_mv)
         transmitter = Transmitter(item.address, item.beacon_id, item.kind, item.name, level)

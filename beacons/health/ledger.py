@@ -11,7 +11,7 @@ from beacons.clock import HOUR_MS, from_ms, now_ms
 from beacons.health import outages
 from beacons.health.clocks import JITTER_MS
 from beacons.health.tally import MOST_STRANGERS, Met, Signs, Tally
-from beacons.identity import device_key
+from beacons.identity import key_of
 from beacons.models.health import DeviceHealth, Stranger, TokenUse
 from beacons.models.radios import Subject
 from beacons.store import STORED
@@ -21,6 +21,9 @@ STRANGERS_KEPT_MS = 600_000
 DROPS_KEPT_HOURS = 7 * 24
 RATE_MEMORY_MS = 60_000
 _ASLEEP_AFTER_MS = 5 * RATE_MEMORY_MS
+_ROWS_AT_ONCE = 2_000
+_PEAK_KEPT_MS = 3_000  # gateways report in turn, and the nearest one tells the most
+_SLOWEST_HEARTBEAT_MS = 600_000
 
 _HEALTH_FIELDS = [field.name for field in DeviceHealth._meta.fields if not field.is_relation]
 
@@ -53,65 +56,88 @@ def forget(facility: Facility) -> None:
 
 
 def _write_devices(facility: Facility, tally: Tally, arrived_ms: int) -> None:
-    if not tally.devices:
-        return
-    ids = list(tally.devices)
-    earlier = {row.pk: row for row in DeviceHealth.objects.filter(among("pk", ids), facility=facility)}
-    new = [device for device in ids if device not in earlier]
-    for device in facility.devices.filter(among("pk", new)).values_list("pk", flat=True):
-        earlier.setdefault(device, DeviceHealth(device_id=device, facility_id=facility.pk))
-    rows = [
-        _updated(earlier[device], tally.devices[device], arrived_ms) for device in ids if device in earlier
-    ]
-    DeviceHealth.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["device"], update_fields=_HEALTH_FIELDS
-    )
+    devices = list(tally.devices)
+    for at in range(0, len(devices), _ROWS_AT_ONCE):
+        ids = devices[at : at + _ROWS_AT_ONCE]
+        rows = DeviceHealth.objects.in_bulk(ids)
+        for device in facility.devices.filter(pk__in=set(ids) - set(rows)).values_list("pk", flat=True):
+            rows[device] = DeviceHealth(device_id=device, facility_id=facility.pk)
+        DeviceHealth.objects.bulk_create(
+            [_updated(row, tally.devices[device], arrived_ms) for device, row in rows.items()],
+            update_conflicts=True,
+            unique_fields=["device"],
+            update_fields=_HEALTH_FIELDS,
+        )
 
 
 def _updated(row: DeviceHealth, signs: Signs, arrived_ms: int) -> DeviceHealth:
     passed_ms = max(arrived_ms - row.arrived_ms, 0)
     if passed_ms > _ASLEEP_AFTER_MS:
         row.awake_ms, row.recent = arrived_ms, 0
-    row.recent = row.recent * math.exp(-passed_ms / RATE_MEMORY_MS) + signs.readings
+    kept = math.exp(-passed_ms / RATE_MEMORY_MS)
+    row.recent = row.recent * kept + signs.readings
+    if signs.heard_ms >= row.heard_ms:
+        row.heard_ms = signs.heard_ms
+        _hold_peak(row, signs.rssi, signs.heard_ms)
+        if row.rssi:
+            row.usual_rssi = kept * (row.usual_rssi or row.rssi) + (1 - kept) * row.rssi
     if signs.ahead_ms is not None:
-        # A phone that sends yesterday's readings each morning is as late each time, but not all day.
-        steady = abs(signs.ahead_ms - row.clock_ahead_ms) <= JITTER_MS and passed_ms <= _ASLEEP_AFTER_MS
-        row.clock_steady_ms = row.clock_steady_ms + passed_ms if steady else 0
-        row.clock_ahead_ms = row.clock_ahead_ms if steady else signs.ahead_ms
+        _note_clock(row, signs.ahead_ms, passed_ms)
         row.clock_corrected = signs.clock_corrected
+    if signs.beats:
+        _note_heartbeat(row, arrived_ms)
     if signs.battery:
         row.battery_percent, row.battery_mv = signs.battery
-    if signs.heard_ms >= row.heard_ms:
-        row.heard_ms, row.rssi = signs.heard_ms, signs.rssi
     row.arrived_ms = max(row.arrived_ms, arrived_ms)
     row.receives |= signs.receives
-    row.beats |= signs.beats
     return row
 
 
+def _hold_peak(row: DeviceHealth | Stranger, rssi: int | None, time_ms: int) -> None:
+    if time_ms - row.rssi_ms > _PEAK_KEPT_MS or (rssi or -200) >= (row.rssi or -200):
+        row.rssi, row.rssi_ms = rssi, time_ms
+
+
+def _note_clock(row: DeviceHealth, ahead_ms: int, passed_ms: int) -> None:
+    # A phone that sends yesterday's readings each morning is as late each time, but not all day.
+    if abs(ahead_ms - row.clock_ahead_ms) <= JITTER_MS and passed_ms <= _ASLEEP_AFTER_MS:
+        row.clock_steady_ms += passed_ms
+    else:
+        row.clock_ahead_ms, row.clock_steady_ms = ahead_ms, 0
+
+
+def _note_heartbeat(row: DeviceHealth, arrived_ms: int) -> None:
+    """It takes two like intervals, since a gateway's set-up page also sends the odd empty report."""
+    gap_ms = max(arrived_ms - row.beat_ms, 0)
+    if gap_ms <= _SLOWEST_HEARTBEAT_MS and abs(gap_ms - row.beat_gap_ms) <= JITTER_MS:
+        row.beat_every_ms = gap_ms
+    row.beat_ms, row.beat_gap_ms = arrived_ms, gap_ms
+
+
 def _write_strangers(facility: Facility, met: list[Met], now: int) -> None:
-    rows = {}
+    if not met:
+        return
+    rows = {(row.fixed, row.code, row.address): row for row in facility.strangers.all()}
+    heard = {}
     for transmitter, fixed, rssi in met:
-        code, address = (*(spelling.strip() for spelling in transmitter.ids if device_key(spelling)), "", "")[
-            :2
-        ]
+        code, address, *_ = (*(spelling.strip() for spelling in transmitter.ids if key_of(spelling)), "", "")
         if code:
-            row = Stranger(
-                facility=facility, fixed=fixed, code=code, address=address, rssi=rssi, heard_ms=now
+            row = rows.pop((fixed, code, address), None) or Stranger(fixed=fixed, code=code, address=address)
+            row.pk, row.facility, row.heard_ms = None, facility, now
+            row.kind, row.name = (
+                _printable(transmitter.kind, 20),
+                _printable(transmitter.name, 60) or row.name,
             )
-            row.kind, row.name = _printable(transmitter.kind, 20), _printable(transmitter.name, 60)
-            rows[fixed, code, address] = row
-    if rows:
-        Stranger.objects.bulk_create(
-            rows.values(),
-            update_conflicts=True,
-            unique_fields=["facility", "fixed", "code", "address"],
-            update_fields=["kind", "name", "rssi", "heard_ms"],
-        )
-        surplus = facility.strangers.order_by("-heard_ms", "-id").values_list("pk", flat=True)[
-            MOST_STRANGERS:
-        ]
-        Stranger.objects.filter(pk__in=list(surplus)).delete()
+            _hold_peak(row, rssi, now)
+            heard[fixed, code, address] = row
+    Stranger.objects.bulk_create(
+        heard.values(),
+        update_conflicts=True,
+        unique_fields=["facility", "fixed", "code", "address"],
+        update_fields=["kind", "name", "rssi", "rssi_ms", "heard_ms"],
+    )
+    surplus = sorted(rows.values(), key=lambda row: -row.heard_ms)[MOST_STRANGERS - len(heard) :]
+    Stranger.objects.filter(pk__in=[row.pk for row in surplus]).delete()
 
 
 def _printable(text: str, length: int) -> str:
@@ -133,7 +159,8 @@ def _write_tokens(facility: Facility, tally: Tally, now: int) -> None:
     for token, reading_at in tokens:
         if use := tally.tokens.get(token):
             problem = "" if use.stored else _printable(use.problem, 300)
-            rows.append(TokenUse(token, moment, moment if use.stored else reading_at, problem))
+            reading_at = moment if use.stored else reading_at
+            rows.append(TokenUse(token_id=token, message_at=moment, reading_at=reading_at, problem=problem))
     TokenUse.objects.bulk_create(
         rows,
         update_conflicts=True,

@@ -1,11 +1,12 @@
 """Tells an outage from a quiet night, and keeps the record that reports show as gaps.
 
-People leave one by one, and gateways go on reporting when they have left. A network fails all at once.
+People leave one by one, and gateways go on reporting when they have left. A network fails all at once,
+and without the fading signal of someone who walks out of the door.
 """
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from beacons.clock import from_ms, now_ms, to_ms
 from beacons.models.health import Broker, DeviceHealth, Outage, Pulse
@@ -16,7 +17,8 @@ SILENCE_MS = 120_000  # a track survives a shorter one
 SERVER_GONE_MS = 60_000
 AT_ONCE_MS = 15_000
 FEWEST_AT_ONCE = 3
-_HEARTBEAT_MS = 150_000
+FADED_DB = 8
+_SHORTEST_PAUSE_MS = 30_000  # that a gateway with a quick heartbeat may still make
 _IN_USE_MS = 7 * 24 * 3_600_000
 
 
@@ -95,8 +97,8 @@ def _judge_silence(facility: Facility, pulse: Pulse, until_ms: int) -> None:
         or ongoing(facility)
     ):
         return
-    lately = DeviceHealth.objects.filter(facility=facility, heard_ms__gte=pulse.message_ms - _HEARTBEAT_MS)
-    moving = lately.filter(device__fixed=False, heard_ms__gte=pulse.message_ms - AT_ONCE_MS)
+    rows = DeviceHealth.objects.filter(facility=facility)
+    moving = rows.filter(device__fixed=False, heard_ms__gte=pulse.message_ms - AT_ONCE_MS)
     cut_off = list(moving.values_list("device", flat=True))
     alive_ms = max(pulse.checked_ms, pulse.message_ms)
     if pulse.checked_ms and until_ms - alive_ms > SERVER_GONE_MS:
@@ -104,7 +106,7 @@ def _judge_silence(facility: Facility, pulse: Pulse, until_ms: int) -> None:
         span = {"start": from_ms(alive_ms), "end": from_ms(until_ms)}
         facility.outages.create(cause=Outage.Cause.SERVER, awaited=awaited, **span)
         pulse.checked_ms = until_ms
-    elif silent_ms > SILENCE_MS and (cause := _cause(facility, lately, len(cut_off))):
+    elif silent_ms > SILENCE_MS and (cause := _cause(facility, moving, pulse.message_ms, until_ms)):
         # After a restart, the span in which the server was down is already on record.
         earlier = facility.outages.filter(end__gt=from_ms(pulse.message_ms)).first()
         start = earlier.end if earlier and earlier.end else from_ms(pulse.message_ms)
@@ -112,13 +114,18 @@ def _judge_silence(facility: Facility, pulse: Pulse, until_ms: int) -> None:
             facility.outages.create(cause=cause, start=start, awaited=cut_off)
 
 
-def _cause(facility: Facility, lately: QuerySet[DeviceHealth], cut_off: int) -> Outage.Cause | None:
-    if (
-        Broker.objects.filter(facility=facility, enabled=True, connected=False)
-        .exclude(message_at=None)
-        .exists()
-    ):
+def _cause(
+    facility: Facility, moving: QuerySet[DeviceHealth], since_ms: int, until_ms: int
+) -> Outage.Cause | None:
+    broker_down = Broker.objects.filter(facility=facility, enabled=True, connected=False)
+    if broker_down.exclude(message_at=None).exists():
         return Outage.Cause.BROKER
-    if lately.filter(device__fixed=True, beats=True).exists():
+    gateways = DeviceHealth.objects.filter(facility=facility, device__fixed=True, beat_every_ms__isnull=False)
+    # One that had died before does not make every later silence an outage.
+    if any(
+        it.missed_heartbeats(until_ms) and not it.missed_heartbeats(since_ms - _SHORTEST_PAUSE_MS)
+        for it in gateways
+    ):
         return Outage.Cause.GATEWAYS
-    return Outage.Cause.NETWORK if cut_off >= FEWEST_AT_ONCE else None
+    count, faded = moving.count(), moving.filter(rssi__lte=F("usual_rssi") - FADED_DB).count()
+    return Outage.Cause.NETWORK if count >= FEWEST_AT_ONCE and faded <= count / 2 else None

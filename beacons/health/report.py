@@ -115,7 +115,7 @@ def _anchors(facility: Facility, faults: Mapping[int, str], now: int) -> Iterato
     for anchor in anchors:
         row = latest.get(anchor.pk)
         findings = [_FAULTS[faults[anchor.pk]]] if anchor.pk in faults else []
-        if row and row.beats and now - row.heard_ms > HEARTBEAT_MISSED_MS:
+        if row and row.missed_heartbeats(now) and now - row.heard_ms > HEARTBEAT_MISSED_MS:
             advice = "It reports even when it hears nothing. Check its power and its network."
             findings = [Finding("dead", "bad", "Not reporting", advice)]
         elif row and not findings and others_ms - row.heard_ms > LEFT_BEHIND_MS:

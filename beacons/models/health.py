@@ -25,14 +25,21 @@ class DeviceHealth(models.Model):
     arrived_ms = models.BigIntegerField(default=0)  # when something of it last reached the server
     awake_ms = models.BigIntegerField(default=0)  # when the present spell of arrivals began
     recent = models.FloatField(default=0)  # readings up to `arrived_ms`, each fading with its age
-    rssi = models.SmallIntegerField(null=True)  # the strongest of its latest readings
+    rssi = models.SmallIntegerField(null=True)  # the strongest of its last few seconds
+    rssi_ms = models.BigIntegerField(default=0)
+    usual_rssi = models.FloatField(null=True)  # the same, averaged over a minute or so
     battery_percent = models.SmallIntegerField(null=True)
     battery_mv = models.IntegerField(null=True)
     clock_ahead_ms = models.BigIntegerField(default=0)  # negative: behind
     clock_steady_ms = models.BigIntegerField(default=0)  # for how long it has been off by as much
     clock_corrected = models.BooleanField(default=False)
     receives = models.BooleanField(default=False)  # it has been seen to be a gateway or a phone
-    beats = models.BooleanField(default=False)  # it reports even when it hears nothing
+    beat_ms = models.BigIntegerField(default=0)  # its last heartbeat: a report made whatever it hears
+    beat_gap_ms = models.BigIntegerField(default=0)  # from the one before to that one
+    beat_every_ms = models.IntegerField(null=True)  # once its heartbeats have proved regular
+
+    def missed_heartbeats(self, now_ms: int) -> bool:
+        return self.beat_every_ms is not None and now_ms - self.heard_ms > 2.5 * self.beat_every_ms
 
 
 class Stranger(models.Model):
@@ -44,7 +51,8 @@ class Stranger(models.Model):
     address = models.CharField(max_length=MAX_ID_LENGTH, blank=True)  # if `code` is a beacon id
     kind = models.CharField(max_length=20, blank=True)
     name = models.CharField(max_length=60, blank=True)
-    rssi = models.SmallIntegerField(null=True)
+    rssi = models.SmallIntegerField(null=True)  # the strongest of its last few seconds
+    rssi_ms = models.BigIntegerField(default=0)
     heard_ms = models.BigIntegerField()
 
     class Meta:

@@ -106,7 +106,7 @@ class BrokerLink:
     def _follow_settings(self) -> None:
         rows = Broker.objects.filter(facility=self._facility, enabled=True)
         broker = rows.first()
-        self._subscribe(broker and connection_of(broker))
+        self._subscribe(connection_of(broker) if broker else None)
         if broker and self._subscriber:
             connected, problem = self._subscriber.state
             if (connected, problem[:300]) != (broker.connected, broker.problem):

@@ -105,7 +105,7 @@ class Subscriber:
                 name for topic, name in self.connection.topics if topic_matches_sub(topic, message.topic)
             )
             if name := next(formats, None):
-                self._deliver(name, message.topic, message.payload)
+                self._deliver(name, message.topic, bytes(message.payload))
         except Exception:
             # Anything raised here would end paho's thread. The topic may hold a key, so it is not logged.
             logger.exception("An MQTT message could not be handled")

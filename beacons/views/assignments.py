@@ -42,7 +42,9 @@ class AssignmentForm(FacilityForm):
         devices = facility.devices.filter(fixed=False).exclude(key__startswith=VISITOR_PREFIX)
         self.choose_from("device", devices.order_by("-name", "code"))
         earlier = self.initial.get("subject")
-        self.choose_from("subject", carriers(facility) | facility.subjects.filter(pk=earlier and earlier.pk))
+        self.choose_from(
+            "subject", carriers(facility) | facility.subjects.filter(pk=earlier.pk if earlier else 0)
+        )
         self.fields["start"].required = self.initial.get("start", True) is not None
 
 

@@ -63,7 +63,8 @@ def _topic_rows(request: HttpRequest, broker: Broker | None) -> list[dict[str, A
 @facility_page(Role.ADMIN)
 def broker_page(request: HttpRequest, facility: Facility) -> HttpResponse:
     broker = broker_of(facility)
-    form, rows = BrokerForm(request, facility, broker and model_to_dict(broker)), _topic_rows(request, broker)
+    form = BrokerForm(request, facility, model_to_dict(broker) if broker else None)
+    rows = _topic_rows(request, broker)
     if form.is_valid():
         topics = [
             {"format": row["name"], "topic": topic.strip()}

@@ -35,7 +35,9 @@ _WAYS = {
 
 
 class ConnectForm(FacilityForm):
-    name = forms.CharField(label="What to call it", max_length=200, required=False)
+    name = forms.CharField(
+        label="What to call it", max_length=200, required=False, help_text="You may leave it empty."
+    )
 
 
 class PhoneForm(ConnectForm):

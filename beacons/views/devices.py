@@ -45,7 +45,7 @@ class DeviceForm(FacilityForm):
 
     def limit(self, facility: Facility) -> None:
         self.choose_from(
-            "subject", carriers(facility) | facility.subjects.filter(pk=self.initial.get("subject"))
+            "subject", carriers(facility) | facility.subjects.filter(pk=self.initial["subject"] or 0)
         )
         if "code" in self.initial:
             self.fields["code"].disabled, self.fields["code"].help_text = True, ""

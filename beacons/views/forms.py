@@ -24,6 +24,8 @@ class FacilityForm(forms.Form):
     ) -> None:
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         self.limit(facility)
+        for field in self.fields.values():  # or the label would be repeated inside
+            field.widget.attrs.setdefault("placeholder", "")
 
     def limit(self, facility: Facility) -> None:
         pass

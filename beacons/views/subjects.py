@@ -54,7 +54,7 @@ class SubjectForm(FacilityForm):
 
 
 def _selected(request: HttpRequest, facility: Facility, kind: str) -> QuerySet[Subject]:
-    rows = facility.subjects.filter(retired_at__isnull=kind != "retired")
+    rows: QuerySet[Subject] = facility.subjects.filter(retired_at__isnull=kind != "retired")
     if words := text_in(request, "search"):
         rows = subjects.search(rows, words)
     elif not kind:

@@ -70,3 +70,15 @@ def test_a_correction_in_the_page_keeps_the_times_that_were_not_touched(facility
         admin.post(path, {"device": taken.device_id, "subject": second.pk, "start": start}).status_code == 302
     )
     assert facility.assignments.values_list("subject", "start", "end").get() == (second.pk, taken.start, None)
+
+
+def test_a_reference_tag_is_placed_by_a_click_on_the_plan(web, facility, page_as):
+    tag = subjects.add_subject(facility, {"name": "Reference 1", "kind": "reference"})
+    page = page_as("admin")
+    page.goto(f"{web}/f/ward/subjects/{tag.pk}")
+    plan = page.locator("#map[data-ready]")
+    plan.click(position=plan.evaluate("div => ({x: div.floorMap.view.x(9), y: div.floorMap.view.y(2)})"))
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").click()
+    tag.refresh_from_db()
+    assert (tag.floor.name, round(tag.x_m), round(tag.y_m)) == ("Ground", 9, 2)

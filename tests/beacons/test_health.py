@@ -87,6 +87,25 @@ def test_people_leaving_one_by_one_make_a_quiet_night_and_no_fault(day):
     assert day.gaps_s() == []
 
 
+def test_people_walking_out_together_are_no_outage(day):
+    for rssi in (-60, -62, -75, -92):
+        day.wait(4)
+        day.push([(now_ms(), name, "b1", rssi) for name in STAFF])
+    day.wait(300)
+    assert day.gaps_s() == []
+
+
+def test_a_slow_heartbeat_or_the_odd_empty_report_is_no_outage(day):
+    for _ in range(5):
+        day.gateway()
+        day.wait(150)
+    day.gateway(name="b2")
+    day.gateway()
+    day.wait(330)
+    assert day.gaps_s() == []
+    assert day.says("b2") == ["Quiet"]
+
+
 def test_a_router_restart_is_a_gap_until_every_phone_has_sent_what_it_kept(day):
     day.hear(*STAFF)
     day.wait(180)
@@ -101,7 +120,10 @@ def test_a_router_restart_is_a_gap_until_every_phone_has_sent_what_it_kept(day):
 
 
 def test_gateways_that_fall_silent_in_an_empty_building_are_an_outage(day):
-    day.gateway()
+    day.time_machine.shift(-60)
+    for _ in range(3):
+        day.wait(20)
+        day.gateway()
     day.wait(330)
     assert (outages.ongoing(day.facility).cause, day.says("b1")) == ("gateways", ["Not reporting"])
     assert report.dead_anchors(day.facility, {}) == {}

@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from beacons import limits, store
+from beacons.adoption import adopt
 from beacons.clock import HOUR_MS, from_ms, now_ms
 from beacons.directory import Directory
 from beacons.intake import intake
@@ -105,6 +106,15 @@ def test_beacons_that_share_a_factory_id_are_offered_by_address(facility, send, 
     intake.close()
     heard = admin.get("/api/v1/facilities/ward/heard").json()
     assert [(it["code"], it["known"]) for it in heard] == [("aa" * 6, False), ("bb" * 6, False), ("b1", True)]
+
+
+def test_an_adopted_beacon_is_then_known_by_its_id_and_by_its_address(facility, send):
+    send("sensor logger")
+    intake.close()
+    adopt(facility, [sent.BEACON_ID], "anchor")
+    assert send("find3").json()["accepted"] == 1
+    assert facility.anchors.get(name="Beacon 7:300").devices.count() == 2
+    assert strangers(facility) == []
 
 
 def test_a_gateway_whose_clock_is_ahead_is_corrected_and_pointed_out(facility, send):
