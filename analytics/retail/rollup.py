@@ -19,6 +19,7 @@ from beacons.models.radios import Subject
 from facilities.broadcast import publish
 from facilities.models.facility import Facility
 from facilities.models.plans import Door, Floor
+from facilities.models.privacy import positions_kept_from
 from localization import positions
 from localization.engine.records import NONE, POSITION, Positions
 from localization.models.positions import PositionBlock
@@ -55,12 +56,14 @@ def mark_all(facility: Facility) -> None:
 
 def _mark_blocks(facility: Facility, blocks: QuerySet[PositionBlock]) -> None:
     hours = blocks.values_list("hour", flat=True).distinct()
-    # Inside its hour, so that the day before, whose positions may have expired, is left alone.
-    mark(facility, [(hour * HOUR_S + PHONE_GAP_S, (hour + 1) * HOUR_S - PHONE_GAP_S - 1) for hour in hours])
+    mark(facility, [(hour * HOUR_S, (hour + 1) * HOUR_S) for hour in hours])
 
 
 def renew(facility: Facility) -> None:
-    """Work out the marked days again, newest first, and tell the open heatmaps."""
+    """Work out the marked days again, newest first. Those whose positions have expired stay as they are."""
+    if not facility.stale_shop_days.exists():
+        return
+    facility.stale_shop_days.filter(day__lt=positions_kept_from(facility)).delete()
     marks: dict[date, list[int]] = {}
     for pk, day in facility.stale_shop_days.order_by("-day").values_list("pk", "day"):
         marks.setdefault(day, []).append(pk)

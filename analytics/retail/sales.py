@@ -118,7 +118,8 @@ def selling_gaps(facility: Facility, filters: ShopFilters) -> Result:
     ]
     note = (
         f"A selling gap has at least {GAP_RATIO} times as large a share of the dwell as of the sales, and"
-        " stays at least as long as the median area's. Dwell is of tracked trips, and sales are of all customers."
+        " stays at least as long as the median area's. Dwell is of tracked trips, and sales are of all"
+        " customers."
     )
     empty = "No sales to compare in this period. Upload some, and give each category its area."
     rows = [trade.row(area) for area in order]

@@ -88,6 +88,7 @@ def _create(name: str, sim: Simulation) -> Facility:
     with tempfile.TemporaryDirectory() as scratch:
         spans = write_without_readings(sim, Path(scratch, name), surveyed_on)
         facility = import_site(Path(scratch, name)).facility
+    Facility.objects.filter(pk=facility.pk).update(changed_at=None)  # or it would be trained twice
     store_readings(facility.sources.get(), sim, spans)
     furnish(facility, surveyed_on)
     return facility

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytics.retail import rollup, tables
+from facilities.models.privacy import Retention
+from localization import positions
 from tests.support.days import at
 from tests.support.shop import MONDAY, TUESDAY, column, crowd, happen, report, trip
 
@@ -147,3 +149,11 @@ def test_grouping_finds_each_distinct_row_in_order(rows):
     first, which = tables.group(*np.array(rows, np.int64).reshape(-1, 3).T)
     assert [rows[n] for n in first] == sorted(set(rows))
     assert first[which].tolist() == [rows.index(row) for row in rows]
+
+
+def test_a_day_keeps_its_figures_after_its_positions_have_expired(shop, manager):
+    happen(shop, trip(shop, "a", f"{MONDAY} 10:00", *ROUND))
+    Retention.objects.update_or_create(facility=shop, defaults={"positions_from": TUESDAY})
+    positions.blocks(shop).delete()
+    happen(shop, trip(shop, "b", f"{TUESDAY} 00:01", *ROUND))
+    assert column(report(manager, "footfall", MONDAY, TUESDAY), "days", "trips") == {MONDAY: 1, TUESDAY: 1}

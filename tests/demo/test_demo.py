@@ -1,0 +1,58 @@
+from datetime import timedelta
+
+import httpx
+import pytest
+from django.test import Client
+
+from analytics.models.retail import OfferMade, SalesDay
+from beacons import store
+from floortrace.demo import entry, history, sites
+from tests.support.programs import eventually
+
+
+def test_the_demo_signs_in_and_moves_and_leaves_the_real_home_alone(home):
+    home.environment["DATABASE_URL"] = f"sqlite:///{home.path}/real.sqlite3"
+    home.serve("demo")
+    with httpx.Client(follow_redirects=True, timeout=60) as browser:
+        assert browser.get(home.link()).url.path == "/f/Demo shop/live"
+
+        def robot():
+            found = browser.get(f"{home.url}/api/v1/facilities/Demo lab/live").json()["positions"]
+            return [(it["x_m"], it["y_m"]) for it in found if it["subject"] == "robot-1"]
+
+        first = eventually(robot, 240)
+        eventually(lambda: robot() != first)
+    assert [path.name for path in home.path.iterdir()] == ["demo"]
+    assert "already running" in home.attempt("demo", "--port", "0").stderr
+
+
+def test_the_link_signs_nobody_in_on_a_real_server(db, settings):
+    assert Client().get(entry.entry_path()).status_code == 404
+    settings.DEMO = True
+    assert Client().get("/enter/guess").status_code == 404
+    assert Client().get(entry.entry_path()).status_code == 302
+
+
+def test_a_restart_keeps_the_facility_and_doubles_none_of_its_history(db, settings, tmp_path, monkeypatch):
+    settings.HOME = tmp_path
+    monkeypatch.setattr(sites, "NAMES", {"retail": "Demo shop"})
+    monkeypatch.setattr(sites, "SHOPPERS_A_DAY", 30)
+    monkeypatch.setattr(history, "HISTORY_DAYS", 0)
+    monkeypatch.setattr(history, "_wait_for_models", lambda sites: None)
+    kept = []
+    for _ in range(2):
+        [site] = sites.open_sites()
+        day = site.sim.day_of(history.now_ms() / 1000) - timedelta(1)
+        start_s, noon_s = site.sim.clock(day), site.sim.clock(day, 12)
+        history.fill_history(site.facility, lambda *_: None, [site.facility.pk], site.sim.zone.key, noon_s)
+        count = len(store.read(site.facility, 1000 * start_s))
+        kept.append((site.facility.pk, count, SalesDay.objects.count(), OfferMade.objects.count()))
+    assert kept[0] == kept[1] and all(kept[0])
+
+
+@pytest.mark.parametrize("arguments", [["--hours", "nan"], []])
+def test_simulate_refuses_bad_hours_and_never_overwrites(home, tmp_path, arguments):
+    (tmp_path / "site.json").write_text("mine")
+    done = home.attempt("simulate", "lab", tmp_path, *arguments)
+    assert done.returncode and len(done.stderr.splitlines()) == 1
+    assert (tmp_path / "site.json").read_text() == "mine"
