@@ -44,7 +44,7 @@ def _areas(facility: Facility, at: datetime | None) -> list[Area]:
 
 def floor_layout(facility: Facility, at: datetime | None = None) -> dict[str, Any]:
     """As it is, or as it was `at` a time. `revision` changes whenever anything on a floor does."""
-    floors = {
+    floors: dict[int, dict[str, Any]] = {
         floor.pk: _pick(floor, "name", "width_m", "height_m", "scale_known", "stretch")
         | {"plan": _plan(facility, floor), "areas": [], "doors": [], "anchors": []}
         for floor in facility.floors.all()

@@ -13,6 +13,10 @@ from facilities.models.facility import Facility
 from facilities.pages import SECTIONS, MenuItem
 from facilities.roles import Role, allows
 from floortrace.routes import gather
+from localization.training import active_model
+
+_DAILY = ("Now", "Reports")
+_FITS_A_SCREEN = 16
 
 
 @cache
@@ -36,8 +40,17 @@ def navigation(facility: Facility, role: Role, path: str) -> list[dict[str, Any]
     def link(item: MenuItem) -> dict[str, Any]:
         return {"label": item.label, "url": urls[item], "icon": item.icon, "active": urls[item] == here}
 
+    def section(title: str, links: list[dict[str, Any]]) -> dict[str, Any]:
+        """An administrator's whole menu is longer than a screen, so the parts not in daily use fold away."""
+        wanted = title in _DAILY or any(link["active"] for link in links) or len(items) <= _FITS_A_SCREEN
+        return {
+            "title": title,
+            "items": links,
+            "open": wanted or (title == "Set up" and not active_model(facility)),
+        }
+
     sections = groupby(items, key=lambda item: item.section)
-    return [{"title": title, "items": [link(item) for item in members]} for title, members in sections]
+    return [section(title, [link(item) for item in members]) for title, members in sections]
 
 
 def page_context(request: HttpRequest) -> dict[str, Any]:

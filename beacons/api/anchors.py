@@ -13,7 +13,7 @@ from beacons.models.radios import Anchor
 from facilities import audit
 from facilities.api.areas import RetirableFilter
 from facilities.api.base import Own
-from facilities.api.editing import DatingSerializer, LayoutViewSet, Metres, dated_writes, validated
+from facilities.api.editing import DatingSerializer, LayoutViewSet, Metres, dated_writes
 from facilities.errors import Refusal
 from facilities.models.plans import Floor
 
@@ -65,7 +65,7 @@ class Anchors(LayoutViewSet):
     @action(detail=False, methods=["post"], url_path="list", url_name="add-list")
     def add_list(self, request: Request) -> Response:
         """Add or update anchors from a table with the columns id, name, floor, x and y. Only id is needed."""
-        given = validated(AnchorListSerializer, request.data, context=self.get_serializer_context())
+        given = self.checked(AnchorListSerializer)
         file = given.get("file")
         content = file.read(MOST_LIST_BYTES + 1) if file else given.get("text", "").encode()
         if len(content) > MOST_LIST_BYTES:
@@ -84,7 +84,7 @@ class Anchors(LayoutViewSet):
     @action(detail=True, methods=["post"])
     def replace(self, request: Request, pk: str) -> Response:
         """Put another radio in a dead one's place, keeping its surveys and history."""
-        code = validated(ReplacementSerializer, request.data)["code"]
+        code = self.checked(ReplacementSerializer)["code"]
         with self.editing() as edit:
             anchor = self.current_object()
             audit.note(request, audit.Kind.CHANGE, f"Replaced beacon {anchor.code} with {code}")

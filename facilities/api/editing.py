@@ -50,12 +50,11 @@ class LayoutViewSet(FacilityAPI, ModelViewSet[Any]):
     """Writes through the domain's `save(edit, row or None, values)` and `remove(edit, row)`."""
 
     read_role = Role.ANALYST
-    lookup_value_regex = r"\d{1,18}"
     save: Callable[[Edit, Any, dict[str, Any]], Any]
     remove: Callable[[Edit, Any], None]
 
     def editing(self) -> AbstractContextManager[Edit]:
-        dating = validated(DatingSerializer, self.request.query_params)
+        dating = self.checked(DatingSerializer, self.request.query_params)
         return editing(self.facility, dating.get("effective_at"), dating["keep_surveys"])
 
     def current_object(self) -> Any:

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from facilities import audit, floors
-from facilities.api.editing import LayoutViewSet, Metres, validated
+from facilities.api.editing import LayoutViewSet, Metres
 from facilities.models.plans import Floor
 from facilities.plan_images import MOST_BYTES, read_plan
 from floortrace.flows.scale import correct_scale
@@ -87,7 +87,7 @@ class Floors(LayoutViewSet):
     def upload_plan(self, request: Request, pk: str) -> Response:
         """Set or replace the plan image. Nothing that was drawn moves."""
         self.get_object()
-        upload = validated(PlanUploadSerializer, request.data)
+        upload = self.checked(PlanUploadSerializer)
         image = read_plan(upload["file"].read(MOST_BYTES + 1), upload.get("page"))
         with self.editing():
             floor = self.get_object()
@@ -95,6 +95,7 @@ class Floors(LayoutViewSet):
         audit.note(request, audit.Kind.CHANGE, f"Uploaded a plan of {floor}")
         return Response(FloorSerializer(floor).data)
 
+    @extend_schema(responses={204: None})
     @plan.mapping.delete
     def remove_plan(self, request: Request, pk: str) -> Response:
         with self.editing():
@@ -106,6 +107,6 @@ class Floors(LayoutViewSet):
     def scale(self, request: Request, pk: str) -> Response:
         """Correct the scale. All that is on the floor keeps its place on the plan."""
         floor = self.get_object()
-        correct_scale(floor, **validated(ScaleSerializer, request.data))
+        correct_scale(floor, **self.checked(ScaleSerializer))
         audit.note(request, audit.Kind.CHANGE, f"Set the scale of {floor}")
         return Response(FloorSerializer(floor).data)

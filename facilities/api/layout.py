@@ -17,7 +17,7 @@ from beacons.models.radios import Anchor
 from facilities import areas, audit
 from facilities.api.areas import AreaSerializer, DoorSerializer
 from facilities.api.base import FacilityAPI, of_facility
-from facilities.api.editing import DatingSerializer, validated
+from facilities.api.editing import DatingSerializer
 from facilities.editing import Edit, editing
 from facilities.errors import Refusal
 from facilities.models.plans import Area, Door
@@ -67,12 +67,12 @@ class Layout(FacilityAPI):
     @extend_schema(parameters=[MomentSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """Every floor with its plan, areas, doors and anchors, and the anchors that have no place."""
-        return Response(floor_layout(self.facility, **validated(MomentSerializer, request.query_params)))
+        return Response(floor_layout(self.facility, **self.checked(MomentSerializer, request.query_params)))
 
     @extend_schema(request=LayoutEditSerializer, responses=OpenApiTypes.OBJECT)
     def patch(self, request: Request) -> Response:
         """Make all of these changes or none, and answer with the new layout."""
-        given = validated(LayoutEditSerializer, request.data)
+        given = self.checked(LayoutEditSerializer)
         changed = {name: given[name] for name in PARTS if name in given}
         with editing(self.facility, given.get("effective_at"), given["keep_surveys"]) as edit:
             if given["revision"] != floor_layout(self.facility)["revision"]:
@@ -97,15 +97,14 @@ class Layout(FacilityAPI):
                 raise Refusal(f"There is no {part.rows.model._meta.verbose_name} {pk}, or it is given twice.")
             return rows.pop(pk)
 
+        def values_of(fields: dict[str, Any]) -> dict[str, Any]:
+            serializer = part.serializer(data=fields, partial="id" in fields, context=context)
+            serializer.is_valid(raise_exception=True)
+            return serializer.validated_data
+
         for pk in remove:
             part.remove(edit, take(pk))
-        work = [
-            (
-                take(it["id"]) if "id" in it else None,
-                validated(part.serializer, it, partial="id" in it, context=context),
-            )
-            for it in put
-        ]
+        work = [(take(it["id"]) if "id" in it else None, values_of(it)) for it in put]
         areas.free_names([row for row, values in work if isinstance(row, Area) and "name" in values])
         for row, values in work:
             part.save(edit, row, values)

@@ -16,7 +16,7 @@ from facilities.pages import facility_page
 from facilities.roles import Role
 
 
-class FacilityForm(forms.ModelForm):  # type: ignore[type-arg]
+class FacilityForm(forms.ModelForm):
     timezone = forms.ChoiceField(
         label="Time zone", help_text="Reports use this zone's days and hours, wherever they are read."
     )

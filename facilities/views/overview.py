@@ -33,7 +33,7 @@ QUESTIONS = {
     "report-shift": "What happened on a shift?",
     "report-rounds": "Were the rounds made?",
     "report-visits": "Which visits need checking?",
-    "report-find": "Where is an asset?",
+    "report-find": "Where is an asset now?",
     "report-asset": "Where has an asset been?",
     "report-workstations": "How much is each workstation used?",
     "replay": "Where did someone go?",
@@ -79,6 +79,7 @@ def overview(request: HttpRequest, facility: Facility) -> HttpResponse:
     shows_people = model is not None and allows(role, Role.MANAGER)
     if shows_people:
         audit.note(request, audit.Kind.VIEW, "Opened the overview, with its live map")
+    menu = {item.url_name: item for item in menu_of(facility, role)}
     context = {
         "set_up": _set_up(facility) if role == Role.ADMIN else None,
         "model": model,
@@ -87,8 +88,6 @@ def overview(request: HttpRequest, facility: Facility) -> HttpResponse:
         "rounds": _rounds(facility) if shows_people else None,
         "outage": outages.ongoing(facility),
         **_counts(facility),
-        "questions": [
-            (it, QUESTIONS[it.url_name]) for it in menu_of(facility, role) if it.url_name in QUESTIONS
-        ],
+        "questions": [(menu[name], question) for name, question in QUESTIONS.items() if name in menu],
     }
     return render(request, "facilities/overview.html", context)

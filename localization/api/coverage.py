@@ -7,7 +7,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from facilities.api.base import FacilityAPI, Own
-from facilities.api.editing import validated
 from facilities.models.plans import Floor
 from localization.coverage import forecast
 
@@ -30,5 +29,5 @@ class Coverage(FacilityAPI):
     @extend_schema(parameters=[CoverageQuery], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """The expected error in metres across a floor, row by row from the bottom, with advice."""
-        given = validated(CoverageQuery, request.query_params, context=self.get_serializer_context())
+        given = self.checked(CoverageQuery, request.query_params)
         return Response(forecast(given["floor"], given.get("anchors")))

@@ -56,3 +56,7 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 document.addEventListener("htmx:afterSettle", () => followJobsIn(document));
 
 followJobsIn(document);
+
+const current = document.querySelector(".sidebar [aria-current]");
+const menu = current?.closest("nav");
+if (current) menu.scrollTop = current.offsetTop - menu.offsetTop - menu.clientHeight * 0.7;

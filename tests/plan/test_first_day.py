@@ -106,7 +106,8 @@ def adopt_and_place_beacons(page):
 
 
 def survey(page, phone):
-    follow(page, "Survey")
+    page.locator("summary", has_text="of 7 done").wait_for()
+    page.goto(f"{page.url}survey")
     page.get_by_text("Readings arriving ·").wait_for()
     for place in (EAST, WEST):
         phone.place = place

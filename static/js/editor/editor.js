@@ -24,7 +24,9 @@ export class Editor {
 
   constructor(layout, floorId) {
     this.draft = new Draft(layout);
-    this.map = new FloorMap($("map"), this.draft.layout(), { floorId, board: false, switcher: false, doubleClickZoom: false, boxZoom: false });
+    const options = { floorId, board: false, switcher: false, roomAbove: 56, doubleClickZoom: false, boxZoom: false };
+    this.map = new FloorMap($("map"), this.draft.layout(), options);
+    this.map.tooltip(({ anchor, point }) => !anchor && this.map.scene.shapeAt(point, { obstacles: true })?.area.name);
     this.map.styleAnchors((anchor) => ({ size: 8, label: nameOf(anchor) }));
     this.map.addLayer((context, view) => this.floor.plan || paintGrid(context, view, this.map.scene.ground ?? view.box), 15);
     this.overlay = this.map.addLayer((context, view) => this.#paint(context, view), 50);

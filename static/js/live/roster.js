@@ -101,6 +101,7 @@ export class Roster {
   #showChosen(selectedId, subject) {
     const [box, title] = [$("chosen"), $("chosen").querySelector("h2")];
     box.hidden = !selectedId;
+    box.querySelector("a").search = `subject=${selectedId}`;
     if (subject || selectedId !== this.named) setText(title, subject?.name ?? "Not here");
     this.named = selectedId;
     const facts = subject

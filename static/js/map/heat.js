@@ -28,11 +28,11 @@ function blur(values, columns, rows, sigma) {
 /** The weights of points, smoothed, for each `per_m2` square metres. */
 function densityGrid(points, [x_m, y_m, right, top], radius_m, per_m2) {
   const cell_m = Math.max(radius_m / 4, Math.max(right - x_m, top - y_m) / MOST_CELLS);
-  const [columns, rows] = [right - x_m, top - y_m].map((side) => Math.ceil(side / cell_m));
+  const [columns, rows] = [right - x_m, top - y_m].map((side) => Math.floor(side / cell_m) + 1);
   const values = new Float32Array(columns * rows);
   for (const [x, y, weight = 1] of points) {
-    const column = Math.min(Math.max(Math.floor((x - x_m) / cell_m), 0), columns - 1);
-    const row = Math.min(Math.max(Math.floor((y - y_m) / cell_m), 0), rows - 1);
+    const [column, row] = [x - x_m, y - y_m].map((along) => Math.floor(along / cell_m));
+    if (column < 0 || column >= columns || row < 0 || row >= rows) continue;
     values[row * columns + column] += (weight * per_m2) / cell_m ** 2;
   }
   return { x_m, y_m, cell_m, columns, rows, values: blur(values, columns, rows, radius_m / cell_m) };

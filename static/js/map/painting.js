@@ -7,7 +7,7 @@ import { isPlaced } from "./scene.js";
 const KINDS = {
   room: { fill: "rgb(23 99 198 / 0.07)", stroke: "#61738c", width: 1.5 },
   open: { fill: "rgb(0 158 115 / 0.06)", stroke: "#86a79f", width: 1, dash: [5, 4] },
-  obstacle: { fill: "rgb(86 99 118 / 0.28)", stroke: "#98a3b3", width: 1 },
+  obstacle: { fill: "rgb(86 99 118 / 0.18)", stroke: "#98a3b3", width: 1 },
   connector: { fill: "rgb(230 159 0 / 0.2)", stroke: "#b07a00", width: 1.5 },
 };
 const ENTRANCE = "#0b7560";
