@@ -1,5 +1,7 @@
 """A simulated store like the retail paper's: two floors of 1,200 m², 53 areas, 81 beacons and 7,000 scans."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from floortrace.simulator.building import Area, Building, numbered_anchors
@@ -35,8 +37,11 @@ BUILDING = Building(
 
 
 def survey() -> list[Scan]:
-    """Two phones wander about each area. Each second, a phone reports its last few seconds' nearest beacons."""
-    air, random = Air(BUILDING, Shop.radio, list(BUILDING.anchors), 0), np.random.default_rng(0)
+    """Two phones wander about each area, and each second report the last few seconds' nearest beacons."""
+    air, random = (
+        Air(BUILDING, replace(Shop.radio, asleep_share=0), list(BUILDING.anchors), 0),
+        np.random.default_rng(0),
+    )
     runs = [(index, phone) for index in range(len(BUILDING.areas)) for phone in (1, 2)]
     scans = []
     for turn, (index, phone) in enumerate(runs):
@@ -50,4 +55,4 @@ def survey() -> list[Scan]:
             recent = (second >= start) & (second < start + WINDOW_S)
             means = {int(each): round(rssi[recent & (anchor == each)].mean()) for each in set(anchor[recent])}
             scans.append((index, dict(sorted(means.items(), key=lambda pair: -pair[1])[:NEAREST])))
-    return [scan for scan in scans if scan[1]]
+    return scans

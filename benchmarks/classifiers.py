@@ -52,18 +52,19 @@ def make_store() -> None:
         )
         for a, heard in _store.survey()
     )
-    training.activate(trained := training.train(facility))
+    training.activate(trained := training.train(facility, "forest"))
     facility.trained_models.filter(pk=trained.pk).update(tested=True)
     print(issue_token(facility, "admin")[1])
 
 
 def _keep_pushing(client: httpx.Client, over: Callable[[], bool]) -> str:
     """Each shopper pushes once a second, and the live map is read once a second."""
-    scans, anchors = _store.survey()[:: _store.SCANS // SHOPPERS][:SHOPPERS], _store.BUILDING.anchors
+    anchors = _store.BUILDING.anchors
     pushes_ms, ages_s = [], []
     while not over():
         began = time.time()
-        for shopper, (_, heard) in enumerate(scans):
+        for shopper in range(SHOPPERS):
+            heard = {shopper + at: -70 - 3 * at for at in range(_store.NEAREST)}
             rows = [
                 {"time": began, "subject": f"s{shopper}", "anchor": anchors[a].id, "rssi": r}
                 for a, r in heard.items()

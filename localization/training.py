@@ -1,7 +1,7 @@
 """Trains models, and says which one is in force."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
@@ -62,7 +62,7 @@ def train_on(
     with refusing():
         model = recipe.train(data, progress)
     layout = data.layout
-    counts = {
+    counts: dict[str, Sized] = {
         "readings": data.readings,
         "labels": data.labels,
         "scans": data.scans,

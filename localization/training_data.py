@@ -36,7 +36,9 @@ def _place(row: Placed) -> dict[str, Any]:
 
 def labels_of(facility: Facility) -> tuple[records.Label, ...]:
     return tuple(
-        records.Label(label.subject_id, to_ms(label.start), label.end and to_ms(label.end), **_place(label))
+        records.Label(
+            label.subject_id, to_ms(label.start), to_ms(label.end) if label.end else None, **_place(label)
+        )
         for label in still_valid(facility.labels.all(), "start")
     )
 

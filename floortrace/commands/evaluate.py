@@ -8,7 +8,7 @@ from floortrace.commands.train import add_settings
 from floortrace.terminal import progress_bar
 from localization.engine.catalogue import Recipe, takes_sampler
 from localization.engine.evaluation.advice import how_tested
-from localization.engine.evaluation.splits import MOST_FOLDS
+from localization.engine.evaluation.splits import MOST_FOLDS, Protocol
 from localization.evaluating import evaluate
 from localization.findings import Findings, area_names
 from localization.training import refusing
@@ -42,7 +42,7 @@ def _recipes(args: Namespace) -> list[Recipe]:
 def run(args: Namespace) -> None:
     facility = facility_named(args.name)
     with refusing(), progress_bar() as progress:
-        split = "shuffled" if args.shuffled else "grouped"
+        split: Protocol = "shuffled" if args.shuffled else "grouped"
         evaluation = evaluate(facility, _recipes(args), split, args.folds, progress)
     if args.json:
         print(json.dumps(evaluation.report | {"area_names": area_names(facility)}))

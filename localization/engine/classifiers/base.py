@@ -103,4 +103,4 @@ def standardiser(rows: NDArray[np.float32]) -> Arrays:
 
 
 def standardised(rows: NDArray[np.float32], learnt: Arrays) -> NDArray[np.float32]:
-    return (rows - learnt["centre"]) / learnt["scale"]
+    return ((rows - learnt["centre"]) / learnt["scale"]).astype(np.float32)

@@ -50,8 +50,8 @@ class KStar(ArrayClassifier):
         columns = [np.unique(column, return_inverse=True, return_counts=True) for column in rows.T]
         width = max(len(values) for values, _, _ in columns)
         self.values_, self.counts_ = np.zeros((2, len(columns), width))
-        for attribute, (values, _, counts) in enumerate(columns):
-            self.values_[attribute, : len(values)], self.counts_[attribute, : len(values)] = values, counts
+        for index, (values, _, counts) in enumerate(columns):
+            self.values_[index, : len(values)], self.counts_[index, : len(values)] = values, counts
         # Costs are counted from each attribute's commonest value, mostly "unheard", so instances are sparse.
         self.commonest_ = self.values_[np.arange(len(columns)), self.counts_.argmax(axis=1)]
         instance, attribute = np.nonzero(rows != self.commonest_)

@@ -84,7 +84,7 @@ def latest_rows(rows: np.ndarray, truth: Truth) -> np.ndarray:
 
 def _heard(readings: Readings) -> np.ndarray:
     heard = Signals(readings, np.unique(readings["anchor"])).heard()
-    return np.rec.fromarrays(heard, names=("subject", "time_s"))
+    return np.rec.fromarrays(heard, np.dtype([("subject", "i8"), ("time_s", "i8")]))
 
 
 def _under(truth: Truth, readings: Readings) -> np.ndarray:

@@ -32,7 +32,7 @@ CLOCK = Setting("clock", "Use the time of day (learns the rota, not the room)", 
 
 class Fingerprints(WindowModel):
     needs = (needs.survey,)
-    offers: tuple[Setting, ...] = (FILTER, WINDOW, FEATURES, OVERLAP, CLOCK, MATCHING, MEASURE)  # type: ignore[misc]
+    offers: tuple[Setting, ...] = (FILTER, WINDOW, FEATURES, OVERLAP, CLOCK, MATCHING, MEASURE)
     presets = {"retail-paper": {"features": "six-nearest"}}
     takes_sampler = True
 
@@ -88,12 +88,16 @@ class Fingerprints(WindowModel):
         return Filtered(self)
 
     def live(self, condition: Condition | None = None) -> LiveFilter:
-        return (self._filtered or super()).live()
+        return self._filtered.live() if self._filtered else super().live()
 
     def review(self, readings: Readings, condition: Condition | None = None) -> Positions:
-        return (self._filtered or super()).review(readings)
+        return self._filtered.review(readings) if self._filtered else super().review(readings)
 
     def locate(
         self, readings: Readings, previous: Positions | None = None, condition: Condition | None = None
     ) -> Positions:
-        return (self._filtered or super()).locate(readings, previous)
+        return (
+            self._filtered.locate(readings, previous)
+            if self._filtered
+            else super().locate(readings, previous)
+        )

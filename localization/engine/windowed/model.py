@@ -4,7 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,10 +31,10 @@ CELLS_WANTED = 16
 class WindowModel(Model):
     """A method supplies `fit` and `estimate`. A trained model is its arrays, so saving loses nothing."""
 
-    needs: ClassVar[tuple[Need, ...]] = ()
-    offers: ClassVar[tuple[Setting, ...]] = (WINDOW,)
-    presets: ClassVar[dict[str, Settings]] = {}
-    takes_sampler: ClassVar[bool] = False
+    needs: tuple[Need, ...] = ()
+    offers: tuple[Setting, ...] = (WINDOW,)
+    presets: dict[str, Settings] = {}
+    takes_sampler = False
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
@@ -135,7 +135,7 @@ def usual_window_s(readings: Readings) -> int:
         return SHORTEST_WINDOW_S
     sample = slice(None, None, len(second) // 2000 + 1)
     row, _ = signals.cells(subject[sample], second[sample] - LONGEST_WINDOW_S + 1, second[sample])
-    cells_a_second = np.median(np.bincount(row)) / LONGEST_WINDOW_S
+    cells_a_second = float(np.median(np.bincount(row))) / LONGEST_WINDOW_S
     cells_a_second = max(
         cells_a_second, len(signals.second) / len(second) / 2
     )  # short surveys have no run-up
