@@ -11,6 +11,7 @@ from facilities.errors import Refusal
 from localization.engine.contract import Model
 from localization.engine.registry import model_class
 from localization.models.trained import TrainedModel
+from localization.rescaling import rescaled
 
 FORMAT = 1
 _FORMAT_KEY = "floortrace_format"
@@ -32,4 +33,4 @@ def _load(method: str, file_name: str, _created_at: object) -> Model:
 
 
 def load(trained: TrainedModel) -> Model:
-    return _load(trained.method, trained.file.name, trained.created_at)
+    return rescaled(_load(trained.method, trained.file.name, trained.created_at), trained.rescaled)

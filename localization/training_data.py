@@ -16,7 +16,7 @@ from localization.layout import coordinate, layout_of
 from localization.models.labels import Placed
 
 TRAFFIC_READINGS = 400_000
-_AROUND_LABELS_MS = 60_000  # also reaches from one waypoint to the next
+AROUND_LABELS_MS = 60_000  # also reaches from one waypoint to the next
 
 P = TypeVar("P", bound=Placed)
 
@@ -52,7 +52,7 @@ def scans_of(facility: Facility) -> tuple[records.Scan, ...]:
 
 def _readings(facility: Facility, labels: tuple[records.Label, ...]) -> records.Readings:
     spans = [
-        Span(it.subject, it.start_ms - _AROUND_LABELS_MS, (it.end_ms or it.start_ms) + _AROUND_LABELS_MS)
+        Span(it.subject, it.start_ms - AROUND_LABELS_MS, (it.end_ms or it.start_ms) + AROUND_LABELS_MS)
         for it in labels
     ]
     since_ms = to_ms(facility.layout_from) if facility.layout_from else 0

@@ -69,7 +69,7 @@ class Methods(FacilityAPI):
 class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
     class Meta:
         model = TrainedModel
-        exclude = ["facility", "file", "knows"]
+        exclude = ["facility", "file", "knows", "rescaled"]
 
 
 class Models(StartsJobs, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[TrainedModel]):

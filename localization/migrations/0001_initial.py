@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ('tested', models.BooleanField(default=False)),
                 ('held_back', models.BooleanField(default=False)),
                 ('knows', models.JSONField(default=dict)),
+                ('rescaled', models.JSONField(default=dict)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('layout_from', models.DateTimeField(null=True)),
                 ('active', models.BooleanField(default=False)),

@@ -17,6 +17,7 @@ class TrainedModel(models.Model):
     tested = models.BooleanField(default=False)  # even if there was too little to hold out
     held_back = models.BooleanField(default=False)  # it was retrained by itself, and scored worse
     knows = models.JSONField(default=dict)  # a digest of its areas, and its anchors' ids
+    rescaled = models.JSONField(default=dict)  # by floor id: how much its scale has grown since training
     created_at = models.DateTimeField(default=timezone.now)  # when its training data were read
     layout_from = models.DateTimeField(null=True)  # the facility's, when it was trained
     active = models.BooleanField(default=False)
