@@ -21,7 +21,7 @@ _LONGEST_ID_LIST = 10_000  # SQLite limits a query's parameters
 def among(field: str, ids: Collection[int]) -> Q:
     """A filter that takes in at least these ids."""
     if len(ids) > _LONGEST_ID_LIST:
-        return Q(**{f"{field}__range": (min(ids), max(ids))})
+        return Q(**{f"{field}__gte": min(ids), f"{field}__lte": max(ids)})
     return Q(**{f"{field}__in": ids})
 
 

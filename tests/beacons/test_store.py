@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from beacons import due, merging, packing, store
+from beacons import attribution, due, merging, packing, store
 from beacons.clock import HOUR_MS, from_ms, now_ms
 from beacons.feed import Feed
 from beacons.models.store import Batch, Segment
@@ -116,3 +116,8 @@ def test_the_feed_gives_each_reading_once_and_not_before_its_time(facility):
     assert len(feed.poll(now - 30_000, now)) == 4
     assert len(feed.poll(now - 30_000, now + 5000)) == 8
     assert len(feed.poll(now - 30_000, now + 5000)) == 0
+
+
+def test_very_many_devices_can_be_asked_about(facility):
+    add_readings(facility, standing("tag", WEST, NOON_MS, 1))
+    assert list(attribution.carriers(facility, list(range(300_000)))) == [facility.devices.get(key="tag").pk]

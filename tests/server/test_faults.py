@@ -22,6 +22,7 @@ from localization import training
 from tests.support.sites import make_facility
 facility = make_facility()
 training.activate(training.train(facility))
+facility.rules.create(name="Too long", kind="stay", by_area=True).areas.set(facility.floors.get().areas.all())
 print(issue_token(facility, "admin")[1])
 """
 START_JOB = """
@@ -97,7 +98,11 @@ class Site:
             eventually(lambda port=port: shows_tag(port))
         assert len(self.acknowledged) > count
 
+    def alerts(self):
+        return self.query("SELECT event FROM analytics_alert")
+
     def lost_nothing(self):
+        assert len(eventually(self.alerts)) == 1
         self.done.set()
         self.pusher.join()
         self.home.stop()
@@ -121,6 +126,7 @@ def test_one_box_survives_kills_and_a_full_disk(home, tmp_path):
     site.pusher.start()
     site.works()
 
+    site.process("track").kill()
     release = tmp_path / "release"
     job = site.start_job(release)
     kill_job_process(release.with_suffix(".pid"))
@@ -130,6 +136,7 @@ def test_one_box_survives_kills_and_a_full_disk(home, tmp_path):
     release.touch()
     site.job_reaches(job, "done")
 
+    site.works()
     everyone = [server, site.process("track")]
     for process in everyone:  # no file may grow, as on a full disk
         process.rlimit(psutil.RLIMIT_FSIZE, (1, psutil.RLIM_INFINITY))
@@ -158,6 +165,7 @@ def test_two_of_each_process_survive_kills_pauses_and_restarts(cluster, tmp_path
     site.pusher.start()
     site.works()
 
+    eventually(site.alerts)
     paused = psutil.Process(site.tracker())
     paused.suspend()
     eventually(lambda: site.tracker() != paused.pid)
