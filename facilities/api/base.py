@@ -11,6 +11,7 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer, IntegerField, PrimaryKeyRelatedField
 
 from facilities.access import grant
+from facilities.api.filters import Filters
 from facilities.models.facility import Facility
 from facilities.roles import Role
 
@@ -26,6 +27,7 @@ class FacilityAPI(GenericAPIView[Any]):
 
     read_role = Role.ADMIN
     write_role = Role.ADMIN
+    filter_backends: Any = [Filters]
     lookup_value_regex = r"[0-9]{1,18}"
     facility: Facility
     role: Role

@@ -6,8 +6,9 @@ from typing import Any
 import django_filters
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import QuerySet
+from django.db.models import ForeignKey, QuerySet
 from django.utils import timezone
+from django_filters.rest_framework import DjangoFilterBackend, FilterSet
 
 _SANE_DAYS = [MinValueValidator(date(1970, 1, 2)), MaxValueValidator(date(9000, 1, 1))]
 
@@ -17,6 +18,19 @@ class IdFilter(django_filters.Filter):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, min_value=0, max_value=2**62, **options)
+
+
+class _ByIds(FilterSet):
+    @classmethod
+    def filter_for_lookup(cls, field: Any, lookup_type: str) -> Any:
+        by_id = isinstance(field, ForeignKey) and lookup_type == "exact"
+        return (IdFilter, {}) if by_id else super().filter_for_lookup(field, lookup_type)
+
+
+class Filters(DjangoFilterBackend):
+    """Takes a related row's id as a number, so that an answer cannot tell which ids others have."""
+
+    filterset_base = _ByIds
 
 
 class DaysFilter(django_filters.FilterSet):

@@ -4,7 +4,6 @@ const domNode = document.getElementById("api");
 SwaggerUIBundle({
   domNode,
   url: domNode.dataset.schema,
-  deepLinking: true,
   docExpansion: "none",
   filter: true,
   validatorUrl: null,
