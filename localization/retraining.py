@@ -4,11 +4,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from facilities.errors import Refusal
 from facilities.models.facility import Facility
 from jobs import queue
 from jobs.models import Job
 from jobs.queue import Progress
-from localization.engine.catalogue import Recipe, lacks
+from localization.engine.catalogue import Recipe
 from localization.engine.evaluation.comparison import compare
 from localization.engine.evaluation.contest import Before
 from localization.engine.evaluation.ranking import gain, merit
@@ -38,8 +39,13 @@ def retrain(facility: Facility, progress: Progress) -> dict[str, int]:
     """The new model replaces the active one unless it scores worse."""
     progress(0, "Reading the survey")
     read_at, data, active = timezone.now(), training_data(facility), active_model(facility)
-    recipe = recipe_of(active) if active and not lacks(active.method, data) else Recipe()
-    trained = train_on(facility, data, read_at, recipe, part_of(progress, 0, 0.2))
+    recipe, training = recipe_of(active) if active else Recipe(), part_of(progress, 0, 0.2)
+    try:
+        trained = train_on(facility, data, read_at, recipe, training)
+    except Refusal:
+        if recipe == Recipe():
+            raise
+        trained = train_on(facility, data, read_at, Recipe(), training)  # the tracker needs least
     if active and not _is_outdated(active, trained):
         trained.held_back = _scores_worse(trained, active, data, part_of(progress, 0.2, 1))
         trained.save(update_fields=["held_back"])

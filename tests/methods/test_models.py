@@ -160,6 +160,14 @@ def test_a_retired_area_leaves_the_model_whatever_the_score(facility, run_jobs):
     assert retrained(facility, run_jobs).active
 
 
+def test_the_tracker_takes_over_when_the_method_no_longer_suits(facility, run_jobs):
+    survey(facility)
+    in_use(facility)
+    facility.labels.all().delete()
+    retrained(facility, run_jobs)
+    assert training.active_model(facility).method == "tracker"
+
+
 def test_a_backdated_refit_has_the_time_since_reviewed_again(facility):
     survey(facility)
     first = in_use(facility)
@@ -229,6 +237,12 @@ def test_a_calibration_file_counts_once_and_suits_the_ranging_methods(facility, 
 def test_a_bad_calibration_file_is_refused_with_the_cause(facility, admin, content, message):
     assert message in upload(admin, content).json()["detail"]
     assert not facility.ranging_sets.exists()
+
+
+def test_a_calibration_with_nothing_to_fit_says_what_it_needs(facility, post, run_jobs):
+    facility.anchors.update(floor=None, x_m=None, y_m=None)
+    post("evaluations/calibration")
+    assert "3 or more distances" in run_jobs()[0].message
 
 
 def test_a_measurement_takes_one_links_readings(facility, post):

@@ -28,8 +28,7 @@ class CoupledSvm(ArrayClassifier):
         learnt = standardiser(rows)
         rows = standardised(rows, learnt)
         gamma = 1 / (self.scale**2 * (float(rows.var(axis=0).sum()) or 1))
-        # BLAS works out the kernel many times faster than libsvm does.
-        fitted = SVC(C=self.C, kernel="precomputed").fit(rbf_kernel(rows, gamma=gamma), codes)
+        fitted = SVC(C=self.C, gamma=gamma).fit(rows, codes)
         sign = -1 if len(self.classes_) == 2 else 1  # scikit-learn flips the signs for two classes
         return learnt | {
             "gamma": np.array(gamma),
