@@ -51,7 +51,7 @@ def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
     for chunk in chunks:
         point = [table.check(chunk, axis, read_numbers(chunk[axis]), "a number") for axis in ("x_m", "y_m")]
         yield from zip(
-            chunk[LINE], read_ids(chunk["anchor"]), chunk["name"], chunk["floor"], *point, strict=True
+            chunk[LINE], read_ids(chunk["anchor"]), chunk["name"], read_ids(chunk["floor"]), *point, strict=True
         )
 
 
@@ -59,7 +59,7 @@ def _values(
     floors: dict[str, Floor], usual: Floor | None, name: str | None, floor: str | None, *point: float | None
 ) -> dict[str, Any]:
     """What a row says. An empty cell changes nothing."""
-    values: dict[str, Any] = {"name": name} if name else {}
+    values: dict[str, Any] = {"name": " ".join(name.split())} if name else {}
     if len(name or "") > 200 or "\0" in (name or ""):
         raise Refusal("The name is too long, or is not text.")
     if floor:
