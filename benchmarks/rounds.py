@@ -76,14 +76,16 @@ def tally(facility: Facility, sim: CareHome) -> dict[str, Counter[tuple[str, str
 
 def show(totals: dict[str, Counter[tuple[str, str]]]) -> None:
     print(
-        f"{'':22}{'rounds':>7}{'truly missed':>14}{'false met':>11}{'false missed':>14}{'unknown':>9}{'misses called':>15}"
+        f"{'':22}{'rounds':>7}{'truly missed':>14}{'false met':>11}{'false missed':>14}"
+        f"{'unknown':>9}{'misses called':>15}"
     )
     for name, count in totals.items():
         total, missed = count.total(), sum(n for (truth, _), n in count.items() if truth == MISSED)
         unknown = count[MET, UNKNOWN] + count[MISSED, UNKNOWN]
         print(
             f"{name:22}{total:7}{missed / total:14.1%}{count[MISSED, MET] / total:11.1%}"
-            f"{count[MET, MISSED] / total:14.1%}{unknown / total:9.1%}{count[MISSED, MISSED] / max(missed, 1):15.0%}"
+            f"{count[MET, MISSED] / total:14.1%}{unknown / total:9.1%}"
+            f"{count[MISSED, MISSED] / max(missed, 1):15.0%}"
         )
 
 

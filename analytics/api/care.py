@@ -5,8 +5,8 @@ from typing import Any
 
 from rest_framework import generics, serializers, viewsets
 
+from analytics.care.badges import settings_of
 from analytics.care.records import in_words
-from analytics.care.work import settings_of
 from analytics.models.care import Absence, CareSettings, Residence, Resident, Round, Shift
 from facilities import audit
 from facilities.api.base import FacilityAPI, Own

@@ -11,7 +11,6 @@ from analytics.replay import COLUMNS, replay
 from beacons.models.radios import Subject
 from facilities import audit
 from facilities.api.base import FacilityAPI, Own
-from facilities.api.editing import validated
 from facilities.roles import Role
 
 _Plain = serializers.Serializer[dict[str, Any]]
@@ -49,7 +48,7 @@ class Replay(FacilityAPI):
     @extend_schema(parameters=[ReplayQuerySerializer])
     def get(self, request: Request) -> Response:
         """Reviewed positions for a span, by subject. Times in the answer are seconds since 1970."""
-        asked = validated(ReplayQuerySerializer, request.query_params, context=self.get_serializer_context())
+        asked = self.checked(ReplayQuerySerializer, request.query_params)
         start, end, subject = asked["start"], asked["end"], asked.get("subject")
         check_span(start, end)
         whom = subject or "everyone"

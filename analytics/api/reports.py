@@ -114,9 +114,7 @@ def _view(report: Report) -> Any:
             responses={200: ReportSerializer, (200, "application/octet-stream"): OpenApiTypes.BINARY},
         )
         def get(self, request: Request) -> HttpResponseBase:
-            asked = ReportQuerySerializer(data=request.query_params)
-            asked.is_valid(raise_exception=True)
-            query = asked.validated_data
+            query = self.checked(ReportQuerySerializer, request.query_params)
             found = answer(report, report.filters(self.facility, request.query_params, self.role))
             note_look(request, found, exported=bool(query.get("format")))
             if query.get("format"):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analytics.visits.finding import SHORTEST_S, SPELL, Spells, spells_in
 from beacons import packing
-from localization.engine.records import Positions
+from localization.engine.records import TRACK_ENDS_AFTER_S, Positions
 
 CONFIDENT = 0.9
 SILENT_S = 30  # a longer silence could hide a visit anywhere
@@ -20,8 +20,12 @@ _JOIN_S = 5
 
 
 def _silences(positions: Positions) -> Spells:
-    silent = spells_in(positions.compress(positions["silent_s"] > 0))
-    return silent.compress(silent["end_s"] - silent["start_s"] >= SILENT_S)
+    """Between one heard second and the next. A longer one ends the subject's presence."""
+    heard = spells_in(positions.compress(positions["silent_s"] == 0), SILENT_S - 1)
+    silent = heard[:-1].copy()
+    silent["start_s"], silent["end_s"] = heard["end_s"][:-1], heard["start_s"][1:]
+    brief = silent["end_s"] - silent["start_s"] <= TRACK_ENDS_AFTER_S
+    return silent.compress(brief & (silent["subject"] == heard["subject"][1:]))
 
 
 def _within_reach(unsure: Positions, geometry: dict[str, Any] | None) -> NDArray[np.bool_]:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytics import spans
-from analytics.care import shifts
+from analytics.care import badges, shifts
 from analytics.care.shifts import Turn
-from analytics.models.care import CareSettings
 from analytics.models.visits import Presence
 from analytics.reports.period import now_s
 from analytics.reports.report import outages
@@ -25,16 +24,6 @@ _LONGEST_BREAK_S = 4 * 3600
 _DAY_S = 86_400
 
 
-def settings_of(facility: Facility) -> CareSettings:
-    return CareSettings.objects.filter(facility=facility).first() or CareSettings(facility=facility)
-
-
-def left_behind(facility: Facility, visits: Visits) -> NDArray[np.bool_]:
-    """Which of the staff's visits are a badge that somebody put down, as far as anyone has said."""
-    longest_s = settings_of(facility).forgotten_after_min * 60
-    return (visits["end_s"] - visits["start_s"] >= longest_s) & (visits["correction"] == 0)
-
-
 class Work:
     """Each property is read when it is first needed. A day more is read on each side, for whole shifts."""
 
@@ -46,22 +35,18 @@ class Work:
 
     def visits_to(self, areas: Collection[int] | None = None) -> Visits:
         stays = reading.visits(self.facility, self.start_s, self.end_s, self.staff, areas)
-        return stays.compress(~left_behind(self.facility, stays))
-
-    @cached_property
-    def _long_or_corrected(self) -> Visits:
-        longest_s = settings_of(self.facility).forgotten_after_min * 60
-        return reading.visits(self.facility, *self.reach_s, self.staff, shortest_s=longest_s)
+        return stays.compress(~badges.among(stays, self.forgotten))
 
     @cached_property
     def forgotten(self) -> Visits:
-        return self._long_or_corrected.compress(left_behind(self.facility, self._long_or_corrected))
+        return badges.forgotten_in(self.facility, self.start_s, self.end_s, self.staff)
 
     @cached_property
     def seen(self) -> dict[int, Spans]:
         """For each person, when their badge was heard and on them, or someone has vouched for a visit."""
         heard = store.read(Presence, self.facility, *self.reach_s, self.staff)
-        vouched = self._long_or_corrected.compress(self._long_or_corrected["correction"] > 0)
+        said = reading.corrections_in(self.facility, *self.reach_s).filter(subject__in=self.staff)
+        vouched = store.in_order(reading.vouched_for(said))
 
         def of(spells: Visits, person: int) -> Spans:
             return spans.of_rows(store.of_subject(spells, person))

@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
             name='CareSettings',
             fields=[
                 ('facility', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='facilities.facility')),
-                ('forgotten_after_min', models.IntegerField(default=90, help_text='Such a stay is no visit unless someone confirms it, and its time is shown as unknown.', validators=[django.core.validators.MinValueValidator(10), django.core.validators.MaxValueValidator(1440)], verbose_name='A badge counts as forgotten after (minutes in one area)')),
+                ('forgotten_after_min', models.IntegerField(default=90, help_text='Such a stay is no visit unless someone confirms it, and its time is shown as unknown.', validators=[django.core.validators.MinValueValidator(10), django.core.validators.MaxValueValidator(1440)], verbose_name='A badge counts as forgotten after (minutes without walking)')),
             ],
         ),
         migrations.CreateModel(

@@ -24,7 +24,7 @@ def check_span(start: datetime | None, end: datetime | None) -> None:
 class CareSettings(models.Model):
     facility = models.OneToOneField(Facility, models.CASCADE, primary_key=True, related_name="+")
     forgotten_after_min = models.IntegerField(
-        "A badge counts as forgotten after (minutes in one area)",
+        "A badge counts as forgotten after (minutes without walking)",
         default=90,
         validators=_between(10, 1440),
         help_text="Such a stay is no visit unless someone confirms it, and its time is shown as unknown.",

@@ -11,6 +11,7 @@ from analytics.reports.tables import Column, Result, duration
 from beacons.due import behind_since_ms
 from beacons.health.outages import gaps
 from facilities.models.facility import Facility
+from facilities.models.privacy import positions_kept_from
 from facilities.roles import Role
 
 USUAL_LAG_S = 120  # review follows live readings this closely, which is no cause for a warning
@@ -62,6 +63,13 @@ class Answer:
             said.append(
                 f"Readings could not arrive for {duration(spans.seconds(self.outages))} ({'; '.join(named)})."
                 " What happened then is unknown."
+            )
+        if (
+            self.filters.period.first < (kept_from := positions_kept_from(self.filters.facility))
+            and self.report.role != Role.ANALYST
+        ):
+            said.append(
+                f"Positions and visits from before {kept_from.day} {kept_from:%b %Y} are no longer kept."
             )
         return said + self.result.notes
 

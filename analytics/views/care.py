@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils import timezone
 
+from analytics.care.badges import settings_of
 from analytics.care.records import in_words
-from analytics.care.work import settings_of
 from analytics.views.care_forms import CareForm, SettingsForm
 from facilities import audit
 from facilities.models.facility import Facility

@@ -11,13 +11,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from analytics.care.badges import left_behind
 from analytics.care.rounds import SURE
 from analytics.models.visits import Correction
 from analytics.reports import choices
 from analytics.reports.tables import duration
 from analytics.views.moments import MomentField
 from analytics.visits import corrections, reading
-from analytics.visits.listing import forgotten_among
 from facilities import audit
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
@@ -131,7 +131,7 @@ def _shown(facility: Facility, correction: Correction) -> dict[str, Any]:
     if correction.pk:
         return shown | {"said": Correction.objects.get(pk=correction.pk)}
     visit = reading.visits(facility, start_s, start_s + 1, [subject])
-    confidence, forgotten = float(visit["confidence"].max(initial=0)), forgotten_among(facility, visit).any()
+    confidence, forgotten = float(visit["confidence"].max(initial=0)), left_behind(facility, visit).any()
     return shown | {"confidence": f"{confidence:.0%}", "doubtful": confidence < SURE, "forgotten": forgotten}
 
 

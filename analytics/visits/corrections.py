@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from analytics.care.work import left_behind
-from analytics.models.visits import Correction, Visit
-from analytics.visits import reading, store
+from analytics.care.badges import left_behind
+from analytics.models.visits import Correction
+from analytics.visits import reading
 from beacons.clock import from_ms
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
@@ -68,8 +68,8 @@ def _label(correction: Correction) -> Label | None:
     if correction.verdict == Verdict.REJECTED or not correction.teaches:
         return None
     facility, carrier = correction.facility, correction.was_subject_id or correction.subject_id
-    span_s = reading.as_visit(correction)[2:4]
-    detected = reading.as_visits(store.read(Visit, facility, *span_s, [carrier]))
+    start_s, end_s = reading.as_visit(correction)[2:4]
+    detected = reading.visits(facility, start_s - 1, end_s + 1, [carrier])
     elsewhere = left_behind(facility, detected) & (detected["area"] != correction.area_id)
     if correction.verdict == Verdict.ADDED and elsewhere.any():
         return None

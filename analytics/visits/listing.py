@@ -6,8 +6,8 @@ import numpy as np
 from django import forms
 from django.urls import reverse
 
+from analytics.care.badges import left_behind
 from analytics.care.rounds import SURE
-from analytics.care.work import left_behind
 from analytics.models.visits import Correction
 from analytics.reports import choices
 from analytics.reports.filters import Filters
@@ -15,8 +15,6 @@ from analytics.reports.report import Report
 from analytics.reports.tables import Cell, Column, Figure, LazyRows, Result, Row, Table
 from analytics.visits import reading
 from analytics.visits.links import visit_links
-from analytics.visits.reading import Visits
-from beacons.models.radios import Subject
 from facilities.models.facility import Facility
 from facilities.models.plans import Area
 
@@ -79,14 +77,6 @@ def _chosen(facility: Facility, filters: VisitFilters) -> tuple[list[int], list[
     return subjects, [area.pk] if area else None if filters.cleaned_data["rooms"] else rooms or None
 
 
-def forgotten_among(facility: Facility, visits: Visits) -> Any:
-    """Only in a care home is a long stay suspect, and only of staff."""
-    staff = facility.subjects.filter(kind=Subject.Kind.STAFF, facility__type=Facility.Type.CARE)
-    return left_behind(facility, visits) & np.isin(
-        visits["subject"], list(staff.values_list("pk", flat=True))
-    )
-
-
 def _rejected(facility: Facility, corrections: list[Correction]) -> Table:
     subjects, areas = choices.followed(facility).in_bulk(), choices.area_names(facility)
     page = reverse("visit", args=[facility.name])
@@ -109,7 +99,7 @@ def build(facility: Facility, filters: VisitFilters) -> Result:
     """Visits by staff and assets that overlap the period, as corrected. Doubtful ones come first."""
     span_s, (subjects, areas) = (filters.period.start_s, filters.period.end_s), _chosen(facility, filters)
     visits, maker = reading.visits(facility, *span_s, subjects, areas), VisitRows(facility, *span_s)
-    forgotten = forgotten_among(facility, visits)
+    forgotten = left_behind(facility, visits)
     doubtful = forgotten | (visits["confidence"] < SURE)
     order = np.lexsort((-visits["start_s"], ~doubtful & (not filters.cleaned_data["order"])))
     rows = LazyRows(order, lambda at: maker.row(visits[at], forgotten[at]))

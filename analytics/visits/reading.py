@@ -33,6 +33,10 @@ def as_visit(correction: Correction) -> tuple[int, int, int, int, float, int]:
     return correction.subject_id, correction.area_id, start_s, end_s, 1.0, correction.pk
 
 
+def vouched_for(corrections: Iterable[Correction]) -> Visits:
+    return np.array([as_visit(it) for it in corrections if it.verdict != Correction.Verdict.REJECTED], VISIT)
+
+
 def claims(correction: Correction) -> list[_Claim]:
     """Where a correction overrules what was detected."""
     subject, area, start_s, end_s, *_ = as_visit(correction)
@@ -92,13 +96,11 @@ def visits(
     reach = int(found["start_s"].min(initial=start_s)), int(found["end_s"].max(initial=end_s))
     if not (corrections := list(corrections_in(facility, *reach))):
         return found
-    said = [
-        as_visit(it)
+    said = vouched_for(
+        it
         for it in corrections
-        if it.verdict != Correction.Verdict.REJECTED
-        and (subjects is None or it.subject_id in subjects)
-        and (areas is None or it.area_id in areas)
-    ]
+        if (subjects is None or it.subject_id in subjects) and (areas is None or it.area_id in areas)
+    )
     found = overruled(found, (claim for correction in corrections for claim in claims(correction)))
-    found = packing.join([found, np.array(said, VISIT)], VISIT)
+    found = packing.join([found, said], VISIT)
     return store.in_order(found.compress((found["start_s"] < end_s) & (found["end_s"] > start_s)))

@@ -90,6 +90,13 @@ def test_a_badge_forgotten_in_the_room_meets_no_round_and_accuses_nobody(night):
     assert night.why()[1] == "The badge of Caregiver 1 lay still"
 
 
+def test_a_forgotten_badge_that_seems_to_hop_between_rooms_meets_no_round(night):
+    night.work(night.nurse, [0.5])
+    for hop in range(8):
+        night.visit(night.nurse, 2 + hop * 0.75, seconds=2700, area=(night.west, night.east)[hop % 2])
+    assert night.verdicts() == ["met", "unknown", "unknown", "unknown"]
+
+
 def test_an_outage_or_unreviewed_readings_are_no_ground_for_missed(lapse):
     due.mark_subjects(lapse.facility, [(lapse.nurse.pk, (DUSK + 4 * HOUR) * 1000, DAWN * 1000)])
     assert lapse.why() == ("unknown", "Review is behind")

@@ -60,12 +60,13 @@ def _checked(facility: Facility) -> dict[int, str]:
 
 
 def _reliability(sure_share: float | None, recall: float | None) -> Cell:
-    known = [share for share in (sure_share, recall) if share is not None]
-    if not known:
-        return Cell("Not known yet", status="neutral")
-    if min(known) >= 0.8:
-        return Cell("Good", status="good")
-    return Cell("Fair", status="info") if min(known) >= 0.5 else Cell("Poor", status="warn")
+    """A tracker can be sure and wrong, so only a test can show that a room is good."""
+    worst = min((share for share in (sure_share, recall) if share is not None), default=1)
+    if worst < 0.5:
+        return Cell("Poor", status="warn")
+    if recall is None:
+        return Cell("Not tested", status="neutral")
+    return Cell("Good", status="good") if worst >= 0.8 else Cell("Fair", status="info")
 
 
 def _by_room(facility: Facility, checks: list[Check], names: dict[int, str]) -> Table:
@@ -79,7 +80,7 @@ def _by_room(facility: Facility, checks: list[Check], names: dict[int, str]) -> 
         trust = (
             _reliability(sure, recalls.get(room)),
             sure,
-            recalls.get(room, "Not tested"),
+            recalls.get(room, ""),
             checked.get(room, ""),
         )
         rows.append((evidence.round.name, names[room], *(counts[verdict] for verdict in VERDICTS), *trust))

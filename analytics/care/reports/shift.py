@@ -65,7 +65,7 @@ class _Lanes:
     def of_person(self, person: int) -> list[Bar]:
         return [
             *bars(self.load.duty[person], "unknown", "Not heard"),
-            *bars(self.work.seen[person], WALKING, "Walking"),
+            *bars(spans.common(self.work.seen[person], self.hours), WALKING, "Walking"),
             *self._bars(store.of_subject(self.work.forgotten, person), "forgotten", "left the badge in"),
             *self._bars(self.load.stays(person, COMMON), COMMON),
             *self._bars(self.load.stays(person, ROOM), ROOM),
