@@ -10,16 +10,15 @@ from beacons.due import Span, coalesce
 from beacons.packing import Table
 from facilities.models.facility import Facility
 from localization.evidence import within
-
-_MARGIN_MS = 60_000  # training reads this far around each label
+from localization.training_data import AROUND_LABELS_MS
 
 
 def surveyed(facility: Facility, start_ms: int, end_ms: int) -> list[Span]:
     """A corrected visit makes a label too, but that is a record of someone's work, and no survey."""
-    first, last = from_ms(start_ms - _MARGIN_MS), from_ms(end_ms + _MARGIN_MS)
+    first, last = from_ms(start_ms - AROUND_LABELS_MS), from_ms(end_ms + AROUND_LABELS_MS)
     labels = facility.labels.filter(Q(start__gte=first) | Q(end__gte=first), start__lte=last, correction=None)
     return coalesce(
-        (subject, to_ms(start) - _MARGIN_MS, to_ms(end or start) + _MARGIN_MS)
+        (subject, to_ms(start) - AROUND_LABELS_MS, to_ms(end or start) + AROUND_LABELS_MS)
         for subject, start, end in labels.values_list("subject", "start", "end")
     )
 
