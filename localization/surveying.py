@@ -18,7 +18,7 @@ from localization.engine.truth import Truth, truth_of
 from localization.layout import layout_of
 from localization.training_data import labels_of, scans_of
 
-LEAST_S, MOST_S, S_PER_M2 = 60, 300, 2  # how long to survey an area
+LEAST_S, MOST_S, S_PER_M2 = 60, 1800, 2  # how long to survey an area
 SCAN_S = 3  # what one scan of a survey table counts for
 HEARD_WITHIN_S = 10
 TIMELINE_BINS = 400

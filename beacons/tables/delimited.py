@@ -92,7 +92,7 @@ def _any_rows(
     end = line + block.count("\n")
     rows: list[Row] = []
     for start, cells in _rows(name, chain(io.StringIO(block), rest), separator, line):
-        line = start + 1 + sum(cell.count("\n") for cell in cells)
+        line = start + 1 + "".join(filter(None, cells)).count("\n")
         if cells:
             rows.append((start, cells))
         if line >= end or len(rows) * width > limits.CHUNK_CELLS // 4:

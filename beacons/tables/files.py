@@ -5,10 +5,11 @@ import io
 import lzma
 import math
 import re
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -107,6 +108,15 @@ class _Metered(io.RawIOBase):
         return True
 
 
+@contextmanager
+def _undamaged(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, UnicodeError, OSError) as error:
+        why = getattr(error, "strerror", None) or "it is damaged or cut short"
+        raise Refusal(f"{name} cannot be read: {why}. Copy or export it again.") from None
+
+
 @dataclass(frozen=True)
 class _File:
     name: str
@@ -118,12 +128,8 @@ class _File:
     def open(self) -> Iterator[IO[bytes]]:
         key = f"{self.name}{' ' * (self.depth - 1)}"
         tell = partial(self.reading.note, key) if self.depth else partial(setattr, self.reading, "position")
-        try:
-            with self.opener() as stream:
-                yield io.BufferedReader(_Metered(stream, tell), 2**16)
-        except (*_DAMAGE, UnicodeError, OSError) as error:
-            why = getattr(error, "strerror", None) or "it is damaged or cut short"
-            raise Refusal(f"{self.name} cannot be read: {why}. Copy or export it again.") from None
+        with _undamaged(self.name), self.opener() as stream:
+            yield io.BufferedReader(_Metered(stream, tell), 2**16)
 
     def read(self, count: int) -> bytes:
         with self.open() as stream:
@@ -154,27 +160,30 @@ def _grids(file: _File) -> Iterator[Grid]:
         yield _text_grid(file, head)
 
 
+def _open_zip(file: _File) -> zipfile.ZipFile:
+    """It stays open for as long as one of its tables is in use."""
+    with _undamaged(file.name), ExitStack() as stack:
+        archive = zipfile.ZipFile(stack.enter_context(file.open()))
+        weakref.finalize(archive, stack.pop_all().close)
+    return archive
+
+
 def _zip_grids(file: _File) -> Iterator[Grid]:
-    with file.open() as stream, zipfile.ZipFile(stream) as archive:
-        if is_workbook(archive):
+    archive = _open_zip(file)
+    if is_workbook(archive):
+        with _undamaged(file.name):
             yield from sheet_grids(file.name, file.read(limits.MAX_WHOLE_BYTES + 1))
-            return
-        members = [member for member in archive.infolist() if _may_be_table(member.filename)]
+        return
+    members = [member for member in archive.infolist() if _may_be_table(member.filename)]
     if len(members) + len(file.reading.unpacked) > limits.MAX_FILES:
         raise Refusal(f"{file.name} holds more than {limits.MAX_FILES:,} files. Split it.", 413)
     file.reading.allowance.check_bytes(file.name, sum(member.file_size for member in members))
     for member in members:
         if member.flag_bits & 1:
             raise Refusal(f"{file.name} has a password. Pack it again without one.")
-        opener = partial(_open_member, file, member)
+        opener = partial(archive.open, member)
         inner = _File(f"{file.name}/{member.filename}", opener, file.reading, file.depth + 1)
         yield from _grids(inner)
-
-
-@contextmanager
-def _open_member(file: _File, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
-    with file.open() as stream, zipfile.ZipFile(stream) as archive, archive.open(member) as content:
-        yield content
 
 
 def _may_be_table(member: str) -> bool:

@@ -208,7 +208,7 @@ def _by_content(table: Table, roles: Roles, is_anchor: IsAnchor) -> Roles:
     def anchor_likeness(column: str) -> tuple[int, float, int]:
         cells = read_ids(sample[column]).drop_nulls()
         known = sum(map(is_anchor, cells.unique()))
-        return known, cells.str.contains(_ADDRESS).sum() / len(cells), cells.n_unique()
+        return known, int(cells.str.contains(_ADDRESS).sum()) / len(cells), cells.n_unique()
 
     if ids:
         roles |= {max(ids, key=anchor_likeness): "anchor"}

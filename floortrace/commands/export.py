@@ -1,7 +1,6 @@
 """Write a facility as a site folder, or its readings, labels, positions or visits as a CSV file."""
 
 import gzip
-import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,4 +58,4 @@ def _once_complete(path: Path) -> Iterator[TextIO]:
         yield draft
         draft.seek(0)
         with gzip.open(path, "wb", 3) if path.suffix == ".gz" else path.open("wb") as file:
-            shutil.copyfileobj(draft.buffer, file)
+            file.writelines(iter(lambda: draft.buffer.read(2**20), b""))

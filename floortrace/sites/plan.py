@@ -137,7 +137,8 @@ def _area(feature: Feature, floors: Mapping[str, Floor], anchors: Mapping[str, A
             {"until": it.until.isoformat(), "geometry": it.geometry and shapes.checked(it.geometry, name)}
             for it in entry.earlier
         ],
-        slots=entry.slots and [anchors[slot].pk if slot in anchors else NONE for slot in entry.slots],
+        slots=entry.slots
+        and [anchors[slot].pk if slot and slot in anchors else NONE for slot in entry.slots],
         added_at=entry.added_at,
         retired_at=entry.retired_at,
     )

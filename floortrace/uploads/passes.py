@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from beacons.tables.columns import plain
 from beacons.tables.files import open_tables
 from beacons.tables.mapping import Mapped
 from beacons.tables.table import Table
@@ -12,7 +13,7 @@ from floortrace.uploads.loader import Loader
 
 Files = Sequence[tuple[str, Path]]  # each with the name that the user knows it by
 
-PREVIEW_CELLS = 500_000
+PREVIEW_CELLS = 1_000_000
 
 
 class Pass:
@@ -52,6 +53,9 @@ class Pass:
 
     def _conclude(self) -> None:
         report = self.loader.report
+        seen = {plain(column["name"]) for table in report.tables.values() for column in table["columns"]}
+        if absent := [name for name in self.loader.choices.columns if plain(name) not in seen]:
+            raise Refusal(f"There is no column “{absent[0]}” to correct.")
         if not report.taken:
             raise Refusal(self._why_nothing())
         self.loader.conclude()

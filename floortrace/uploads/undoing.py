@@ -6,6 +6,7 @@ from datetime import timedelta
 import numpy as np
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from beacons import merging, store
@@ -81,9 +82,13 @@ def tidy(facility: Facility) -> None:
     stale = facility.uploads.filter(changed_at__lt=timezone.now() - KEPT_FOR)
     for upload in stale.exclude(state=Upload.State.LOADED).exclude(job__state__in=Job.OPEN):
         undo(upload)
-    for upload in stale.filter(has_examples=True):
+    forget_examples(stale)
+
+
+def forget_examples(uploads: QuerySet[Upload]) -> None:
+    for upload in uploads.filter(has_examples=True):
         delete_files(upload)
-        stale.filter(pk=upload.pk).update(result=without_ids(upload.result or {}), has_examples=False)
+        uploads.filter(pk=upload.pk).update(result=without_ids(upload.result or {}), has_examples=False)
 
 
 def _remove_unused_subjects(facility: Facility, ids: list[int]) -> None:
@@ -105,5 +110,5 @@ def _remove_unused_subjects(facility: Facility, ids: list[int]) -> None:
             facility.subjects.filter(pk__in=idle).delete()
 
 
-def _devices_in(batches: Iterable[bytes]) -> set[int]:
+def _devices_in(batches: Iterable[bytes | memoryview]) -> set[int]:
     return {device for blob in batches for device in np.unique(store.unpacked([blob])["moving"]).tolist()}

@@ -33,6 +33,6 @@ def timeline(request: HttpRequest, facility: Facility) -> HttpResponse:
         "subjects": _surveyors(facility)[:_LISTED],
         "has_floors": facility.floors.exists(),
         "latest": latest,
-        "day": timezone.localdate(latest and latest.start),
+        "day": timezone.localdate(latest.start if latest else None),
     }
     return render(request, "survey/timeline.html", context)

@@ -9,6 +9,7 @@ import { notes, sendLabels, write } from "./notebook.js";
 import { Progress } from "./progress.js";
 
 const POLL_MS = 2000;
+const CLOCK_TOLERANCE_S = 10;
 const SPOT_S = 30;
 const FORGOTTEN_AFTER_S = 20 * 60;
 const WALK_BREAKS_AFTER_S = 90; // as in the engine
@@ -83,7 +84,11 @@ async function listen() {
   const { anchors, readings, last_heard: last } = signal;
   if (!anchors.length) {
     const when = last ? `Last heard ${formatAgo(new Date(Date.parse(last) - clockOffsetMs))}. ` : "";
-    return showSignal("status-bad", "No readings arriving", `${when}Is it on, and connected?`);
+    return showSignal("status-bad", "No readings arriving", `${when}Is it on and connected, with its clock right?`);
+  }
+  const aheadS = (Date.parse(last) - Date.parse(signal.now)) / 1000;
+  if (aheadS > CLOCK_TOLERANCE_S) {
+    return showSignal("status-warn", "Readings arriving, with a wrong clock", `It is ${formatDuration(aheadS)} ahead. Set it right, or labels will miss their readings.`);
   }
   const strongest = anchors.slice(0, 3).map(({ name, rssi }) => `${name}: ${rssi} dBm`);
   const counted = began() ? `${readings.toLocaleString("en-GB")} recorded` : `${anchors.length} in range`;
