@@ -46,7 +46,7 @@ class LabelsLoader(PlacedLoader):
     }
     REASONS = {
         **PLACE_REASONS,
-        **{reason: EXPLANATIONS[reason] for reason in ("bad_time", "future_time", "bad_id")},
+        **{reason: EXPLANATIONS[reason] for reason in ("bad_time", "future_time", "bad_id", "erased")},
         "deleted": "it is marked as deleted",
         "no_end": "it has no end",
         "backwards": "it ends before it starts",
@@ -109,6 +109,9 @@ class LabelsLoader(PlacedLoader):
         code = self._subjects.resolve([row["subject"] or ""])[row["subject"] or ""]
         if not code:
             return "bad_id"
+        [device] = self._directory.find([device_key(code)], fixed=False)
+        if device and row["start"] <= device.erased_ms:
+            return "erased"
         label = _Label(self._subject_at(code, row["start"]), row["start"], row["end"], place)
         if label.subject == attribution.NOBODY or label in self._labels:
             return "repeated" if label in self._labels else "nobody"

@@ -17,7 +17,7 @@ from beacons.tables import limits
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
 from floortrace.uploads.kinds import loader_for
-from floortrace.uploads.undoing import delete_files, fail, undo, withdraw
+from floortrace.uploads.undoing import delete_files, fail, forget_erased, undo, withdraw
 from jobs import queue
 from jobs.queue import Progress
 
@@ -148,6 +148,7 @@ def _load(upload: Upload, files: "Files", progress: Progress) -> None:
         fail(upload, str(error) if isinstance(error, Refusal) else "An unexpected error stopped it.")
         raise
     delete_files(upload)
+    forget_erased(upload)
     _supersede_twins(upload)
 
 

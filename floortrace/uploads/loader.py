@@ -85,9 +85,8 @@ class Loader:
         dropped.count += len(places)
         for place in dict.fromkeys(map(int, places[: EXAMPLES - len(dropped.examples)])):
             row = chunk.row(place, named=True)
-            dropped.examples.append(
-                {"file": mapped.table.name, "line": row[LINE], "text": self._quote(mapped, row)}
-            )
+            text = "" if reason == "erased" else self._quote(mapped, row)
+            dropped.examples.append({"file": mapped.table.name, "line": row[LINE], "text": text})
 
     def _quote(self, mapped: Mapped, row: dict[str, Any]) -> str:
         """Visitors' ids are never stored, and could be in any column that is not understood."""

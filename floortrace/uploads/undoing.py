@@ -60,6 +60,12 @@ def fail(upload: Upload, why: str) -> None:
     Upload.objects.filter(pk=upload.pk).update(state=upload.state, error=why)
 
 
+def forget_erased(upload: Upload) -> None:
+    """A late file may name someone who was erased. Their rows are dropped, and their id must not stay."""
+    erased = upload.facility.devices.filter(erased_at__isnull=False).values_list("subject", flat=True)
+    _remove_unused_subjects(upload.facility, list(set(upload.enrolled.get("subjects", [])) & set(erased)))
+
+
 def delete_files(upload: Upload) -> None:
     for _, path in upload.files:
         default_storage.delete(path)

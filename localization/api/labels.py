@@ -2,6 +2,7 @@ from datetime import timedelta
 from typing import Any
 
 import django_filters
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
@@ -59,11 +60,14 @@ def _fault_of_place(label: dict[str, Any]) -> str | None:
     return None
 
 
+_MOMENT = {"validators": [MinValueValidator(from_ms(0)), MaxValueValidator(from_ms(2**45))]}
+
+
 class LabelFilter(django_filters.FilterSet):
     after = django_filters.IsoDateTimeFilter(
-        method="ending_after", help_text="Those that reach past this time."
+        method="ending_after", help_text="Reaching past this.", **_MOMENT
     )
-    before = django_filters.IsoDateTimeFilter("start", "lt", help_text="Those that start before this time.")
+    before = django_filters.IsoDateTimeFilter("start", "lt", help_text="Starting before this.", **_MOMENT)
 
     class Meta:
         model = Label

@@ -11,6 +11,7 @@ from beacons.models.radios import Subject
 from beacons.pipeline import EARLIEST_MS
 from facilities import audit
 from facilities.api.base import FacilityAPI, Own
+from localization import recordings
 
 LONGEST_SPAN = timedelta(hours=26)
 
@@ -80,6 +81,27 @@ class SurveySignal(_OfSubject):
         asked = self.asked(SurveySignalQuery)
         since_ms = to_ms(asked["since"]) if "since" in asked else None
         return Response(SurveySignalSerializer(surveying.arriving(asked["subject"], since_ms)).data)
+
+
+class SurveyRecordingSerializer(serializers.Serializer[Any]):
+    subject = Own(queryset=Subject.objects.all())
+    recording = serializers.BooleanField()
+
+
+class SurveyRecording(FacilityAPI):
+    serializer_class = SurveyRecordingSerializer
+
+    def put(self, request: Request) -> Response:
+        """Say that a survey has begun or ended. Privacy rules spare its readings for up to an hour."""
+        given = self.get_serializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        subject, recording = given.validated_data["subject"], given.validated_data["recording"]
+        if recording:
+            recordings.begin(subject)
+        else:
+            recordings.end(self.facility.recordings.filter(subject=subject))
+        audit.note(request, audit.Kind.CHANGE, f"{'Began' if recording else 'Ended'} a survey with {subject}")
+        return Response(given.data)
 
 
 class SurveyActivityQuery(serializers.Serializer[Any]):

@@ -40,3 +40,11 @@ class Scan(Placed):
 
     class Meta:
         ordering = ["id"]
+
+
+class Recording(models.Model):
+    """A survey under way. It has no label yet, but its readings must be kept for one."""
+
+    facility = models.ForeignKey(Facility, models.CASCADE, related_name="recordings")
+    subject = models.OneToOneField(Subject, models.CASCADE, related_name="+")
+    start = models.DateTimeField()

@@ -1,9 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from beacons import merging
 from beacons.clock import from_ms, now_ms, to_ms
 from beacons.models.uploads import Source
 from facilities.models.plans import Area
+from localization import recordings
 from tests.support.programs import eventually
 from tests.support.sites import EAST, NOON_MS, WEST, add_readings, make_facility, standing
 
@@ -70,6 +72,20 @@ def test_only_labelled_time_with_readings_counts_as_surveyed(facility, admin, nu
     assert [(it["x_m"], it["y_m"]) for it in progress["spots"]] == [(10.5, 3.5)]
 
 
+def test_a_recording_ends_when_told_or_when_forgotten(facility, admin, nurse):
+    for recording in (True, False, True):
+        admin.put(
+            f"{API}/survey/recording", {"subject": nurse.pk, "recording": recording}, "application/json"
+        )
+        recordings.end_forgotten(facility)
+        assert len(recordings.spans(facility)) == recording
+    facility.recordings.update(start=at(0))
+    merging.merge(facility)
+    facility.due_spans.all().delete()
+    recordings.end_forgotten(facility)
+    assert not recordings.spans(facility) and facility.due_spans.exists()
+
+
 def test_rooms_spots_and_walks_are_recorded_on_a_phone(facility, nurse, web, page_as):
     page = page_as("admin")
     page.set_viewport_size({"width": 390, "height": 780})
@@ -82,6 +98,7 @@ def test_rooms_spots_and_walks_are_recorded_on_a_phone(facility, nurse, web, pag
     tap(page, *WEST)
     page.get_by_role("button", name="Start").click()
     expect(page.locator("#clock")).to_have_text("0:01")
+    eventually(lambda: recordings.spans(facility))
     page.reload()
     page.get_by_role("button", name="Stop").click()
     expect(page.locator(f"#area-{area('West').pk}")).to_contain_text("more")

@@ -3,13 +3,26 @@ import { api } from "../api.js";
 import { toast } from "../notices.js";
 
 const KEY = `floortrace.survey.1.${document.body.dataset.facility}`;
-const BLANK = { subject: "", mode: "room", place: null, start: null, waypoints: [], unsent: [] };
+const BLANK = { subject: "", mode: "room", place: null, start: null, waypoints: [], unsent: [], announced: null };
 
 export const notes = { ...BLANK, ...JSON.parse(localStorage.getItem(KEY)) };
 let sending = false;
 
 export function write(changes) {
   localStorage.setItem(KEY, JSON.stringify(Object.assign(notes, changes)));
+}
+
+/** Tells the server whether a survey is under way, so that privacy rules do not delete its readings first. */
+export async function announce() {
+  const busy = Boolean(notes.start || notes.waypoints.length || notes.unsent.length);
+  if (busy === Boolean(notes.announced)) return;
+  const subject = notes.announced ?? Number(notes.subject);
+  try {
+    await api.put("survey/recording", { subject, recording: busy }, { quiet: true });
+  } catch (error) {
+    if (error.status !== 400) return; // the next poll tries again
+  }
+  write({ announced: busy ? subject : null });
 }
 
 /** Resolves to the labels that the server took. It stores a label once, however often it is sent. */

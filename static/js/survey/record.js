@@ -5,7 +5,7 @@ import { FloorMap } from "../map/floormap.js";
 import { ask, toast } from "../notices.js";
 import { formatAgo, formatDuration } from "../time.js";
 import { paintWalk, toCentimetres } from "./marks.js";
-import { notes, sendLabels, write } from "./notebook.js";
+import { announce, notes, sendLabels, write } from "./notebook.js";
 import { Progress } from "./progress.js";
 
 const POLL_MS = 2000;
@@ -29,6 +29,7 @@ const placeName = () => map.areas.get(notes.place?.area)?.name ?? "this spot";
 
 function change(changes) {
   write(changes);
+  announce();
   progress.show(notes.place?.area);
   render();
 }
@@ -126,6 +127,7 @@ async function poll() {
   if (!document.hidden) {
     await listen().catch((error) => showSignal("status-warn", error.status ? "Readings cannot be checked" : "No connection", error.message));
     if (notes.unsent.length) await save().catch(() => null);
+    await announce();
   }
   setTimeout(poll, POLL_MS);
 }
