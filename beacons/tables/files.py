@@ -33,6 +33,7 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".log", ".gz", ".zip", ".json"
 _OTHER_SCRIPTS = ["cp932", "gb18030", "cp1251"]  # what Excel saves Japanese, Chinese and Cyrillic in
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\x81-\x83\x86-\x89\x8b\x8d-\x90\x98\x9b\x9d]")
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+_PICTURES = (b"%PDF", b"\x89PNG", b"\xff\xd8")
 _MAX_NESTING = 3
 _STRAY_NULS = 3  # more than these at the start mean UTF-16, or no text at all
 
@@ -210,7 +211,7 @@ def _text_grid(file: _File, head: bytes) -> Grid:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head  # not within a character
     encoding = _encoding(head)
     start = head[:4096].decode(encoding or "ascii", errors="replace")
-    if encoding is None or start[:200].count("\0") > _STRAY_NULS or start.startswith("%PDF"):
+    if encoding is None or start[:200].count("\0") > _STRAY_NULS or head.startswith(_PICTURES):
         raise Refusal(f"{file.name} is not a table. Use CSV, TSV, Excel or JSON Lines.")
     open_text = partial(file.open_text, encoding)
     if opening := re.match(r"\s*(?:(?:```|//|#).*\s+)*+(\[\s*)?\{\s*\"", start):

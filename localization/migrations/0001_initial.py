@@ -51,6 +51,15 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Recording',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.DateTimeField()),
+                ('facility', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='recordings', to='facilities.facility')),
+                ('subject', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='beacons.subject')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Scan',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
