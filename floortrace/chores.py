@@ -22,6 +22,7 @@ from floortrace.privacy.retention import retain_if_due
 from floortrace.status import measure_disk
 from floortrace.uploads import undoing
 from jobs import leases, queue
+from localization import recordings
 from localization.retraining import retrain_if_changed
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,7 @@ CHORES = [
     Chore(10, each_facility(outages.check)),
     Chore(30, each_facility(ledger.forget)),
     Chore(60, each_facility(undoing.tidy)),
+    Chore(60, each_facility(recordings.end_forgotten)),
     Chore(300, forget_trails),
     Chore(300, back_up_if_due),
     Chore(3600, measure_disk),
