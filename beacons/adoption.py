@@ -37,13 +37,11 @@ def adopt(facility: Facility, codes: list[str], part: str) -> int:
             radio = by_key.get(key)
             values = {"code": code, "name": _name(key, radio, heard, Part(part))}
             if edit:
-                _add_address(facility, radio, heard, anchor=anchors.save_anchor(edit, None, values))
+                _add_address(facility, radio, heard, anchors.save_anchor(edit, None, values))
             elif part == Part.SHARED:
                 subjects.add_device(facility, code, values["name"])
             else:
-                _add_address(
-                    facility, radio, heard, subject=subjects.add_subject(facility, values | {"kind": part})
-                )
+                _add_address(facility, radio, heard, subjects.add_subject(facility, values | {"kind": part}))
     return len(spellings)
 
 
@@ -57,10 +55,14 @@ def _name(key: str, radio: Radio | None, heard: list[Radio], part: Part) -> str:
 
 
 def _add_address(
-    facility: Facility, radio: Radio | None, heard: list[Radio], **owner: Anchor | Subject
+    facility: Facility, radio: Radio | None, heard: list[Radio], owner: Anchor | Subject
 ) -> None:
     """Some receivers report only a beacon's id and others only its address, so it gets both."""
     key = device_key(radio.other_id) if radio else ""
     if radio and _ADDRESS.fullmatch(key) and sum(device_key(it.other_id) == key for it in heard) == 1:
-        fixed = "anchor" in owner
-        facility.devices.get_or_create(fixed=fixed, key=key, defaults={"code": radio.other_id, **owner})
+        if facility.devices.filter(key=key).exists():
+            return
+        if isinstance(owner, Anchor):
+            facility.devices.create(fixed=True, key=key, code=radio.other_id, anchor=owner)
+        else:
+            subjects.add_device(facility, radio.other_id, subject=owner)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.crypto import salted_hmac
 
 from beacons.clock import to_ms
+from beacons.erased import erased_at
 from beacons.identity import device_key
 from beacons.models.radios import Anchor, Device, Subject
 from facilities.models.facility import Facility
@@ -53,8 +54,8 @@ class Directory:
         found: dict[str, Known | None] = dict.fromkeys(keys)
         for at in range(0, len(keys), _KEYS_A_QUERY):
             devices = self.facility.devices.filter(fixed=fixed, key__in=keys[at : at + _KEYS_A_QUERY])
-            for key, pk, subject, erased_at in devices.values_list("key", "pk", "subject", "erased_at"):
-                found[key] = Known(pk, subject, to_ms(erased_at) if erased_at else 0)
+            for key, pk, subject, erased in devices.values_list("key", "pk", "subject", "erased_at"):
+                found[key] = Known(pk, subject, to_ms(erased) if erased else 0)
         self._known[fixed] |= found
 
     def enrol(self, codes: Iterable[str], kind: Subject.Kind | None) -> None:
@@ -66,8 +67,16 @@ class Directory:
             new = {key: code for key, code in spellings.items() if self._known[fixed][key] is None}
             owners = self._owners(list(new.values()), kind)
             role = "anchor_id" if fixed else "subject_id"
+            erased = {} if fixed else erased_at(self.facility, new)
             Device.objects.bulk_create(
-                Device(facility=self.facility, fixed=fixed, key=key, code=code, **{role: owners[code]})
+                Device(
+                    facility=self.facility,
+                    fixed=fixed,
+                    key=key,
+                    code=code,
+                    erased_at=erased.get(key),
+                    **{role: owners[code]},
+                )
                 for key, code in new.items()
             )
         self._load(list(new), fixed)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beacons import limits
-from beacons.clock import now_ms
+from beacons.clock import now_ms, to_ms
 from beacons.directory import Directory, Known, visitor_key
+from beacons.erased import erased_at
 from beacons.heard import Heard, Ids
 from beacons.identity import MAX_ID_LENGTH, key_of
 from beacons.models.radios import Subject, usual_kind
@@ -134,10 +135,23 @@ def _fixed_devices(
     return found
 
 
+def _drop_erased_strangers(
+    directory: Directory, heard: Heard, keys: list[str], admission: Admission, drops: NDArray[np.uint8]
+) -> None:
+    """So that late readings do not enrol someone who was erased."""
+    facility = directory.facility
+    stored = [visitor_key(facility, key) for key in keys] if _hashes(directory, admission) else keys
+    if erased := erased_at(facility, stored):
+        until_ms = np.array([to_ms(erased[key]) if key in erased else 0 for key in stored])
+        drops[(heard.time_ms <= until_ms[heard.moving.index]) & (drops == 0)] = Drop.ERASED
+
+
 def _moving_devices(
-    directory: Directory, ids: Ids, keys: list[str], admission: Admission, drops: NDArray[np.uint8]
+    directory: Directory, heard: Heard, keys: list[str], admission: Admission, drops: NDArray[np.uint8]
 ) -> list[Known | None]:
-    found = find_moving(directory, keys, admission)
+    ids, found = heard.moving, find_moving(directory, keys, admission)
+    if admission.new_subjects and _strangers(ids, found, drops):
+        _drop_erased_strangers(directory, heard, keys, admission, drops)
     if admission.new_subjects and (new := _strangers(ids, found, drops)):
         new = limits.allowed_subjects(admission.token, new)
         if _hashes(directory, admission):
@@ -160,7 +174,7 @@ def admit(directory: Directory, heard: Heard, admission: Admission) -> Admitted:
     drops = _implausible(heard, moving_keys, fixed_keys)
     fixed = _fixed_devices(directory, heard.fixed, fixed_keys, admission, drops)
     _drop(drops, heard.fixed, [not known for known in fixed], Drop.UNKNOWN_ANCHOR)
-    moving = _moving_devices(directory, heard.moving, moving_keys, admission, drops)
+    moving = _moving_devices(directory, heard, moving_keys, admission, drops)
     if admission.subject or admission.device:
         _drop(drops, heard.moving, [admission.forbids(known) for known in moving], Drop.NOT_ALLOWED)
     _drop(drops, heard.moving, [not known for known in moving], Drop.UNKNOWN_SUBJECT)

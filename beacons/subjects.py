@@ -11,6 +11,7 @@ from beacons import assignments, due, store
 from beacons.assignments import one_at_a_time
 from beacons.attribution import devices_of
 from beacons.directory import VISITOR_PREFIX
+from beacons.erased import erased_at
 from beacons.identity import MAX_ID_LENGTH, device_key
 from beacons.models.radios import Device, Subject, usual_kind
 from facilities.errors import Refusal
@@ -47,7 +48,10 @@ def add_device(facility: Facility, code: str, name: str = "", subject: Subject |
     with one_at_a_time(facility):
         if taken := facility.devices.filter(fixed=False, key=key).first():
             raise Refusal(f"The id {code} is already in use, by {taken.subject or 'a shared device'}.")
-        return facility.devices.create(fixed=False, key=key, code=code.strip(), name=name, subject=subject)
+        erased = erased_at(facility, [key]).get(key)
+        return facility.devices.create(
+            fixed=False, key=key, code=code.strip(), name=name, subject=subject, erased_at=erased
+        )
 
 
 def save_device(device: Device, values: dict[str, Any]) -> Device:
