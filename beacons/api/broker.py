@@ -10,7 +10,6 @@ from beacons.models.health import Broker
 from beacons.mqtt.brokers import broker_of, remove_broker, save_broker
 from facilities import audit
 from facilities.api.base import FacilityAPI
-from facilities.api.editing import validated
 
 
 class TopicSerializer(serializers.Serializer[Any]):
@@ -49,7 +48,7 @@ class BrokerSettings(FacilityAPI):
         raise Http404("No broker is set up.")
 
     def put(self, request: Request) -> Response:
-        broker = save_broker(self.facility, validated(BrokerSerializer, request.data))
+        broker = save_broker(self.facility, self.checked(BrokerSerializer))
         audit.note(request, audit.Kind.CHANGE, f"Set the MQTT broker to {broker.host}:{broker.port}")
         return Response(BrokerSerializer(broker).data)
 

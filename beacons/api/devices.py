@@ -14,7 +14,6 @@ from beacons.identity import device_key
 from beacons.models.radios import Assignment, Device, Subject
 from facilities import audit
 from facilities.api.base import FacilityAPI, Own
-from facilities.api.editing import validated
 from facilities.roles import Role
 
 
@@ -110,7 +109,7 @@ class Devices(FacilityAPI, ModelViewSet[Device]):
     @action(detail=True, methods=["post"], write_role=Role.MANAGER)
     def take(self, request: Request, pk: str) -> Response:
         """The subject carries it from now on, and has returned any other shared device."""
-        subject = validated(TakingSerializer, request.data, context=self.get_serializer_context())["subject"]
+        subject = self.checked(TakingSerializer)["subject"]
         taken = assignments.take(self.get_object(), subject)
         audit.note(request, audit.Kind.CHANGE, f"{subject} took {taken.device}")
         return Response(AssignmentSerializer(taken).data)

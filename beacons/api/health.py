@@ -10,7 +10,6 @@ from beacons.health import outages, report
 from beacons.models.health import DeviceHealth, DropCount, Outage
 from facilities import audit
 from facilities.api.base import FacilityAPI
-from facilities.api.editing import validated
 from facilities.models.facility import Facility
 from facilities.roles import Role
 from localization.condition import saved_condition
@@ -55,7 +54,7 @@ class Checkups(FacilityAPI, ListAPIView[Any]):
     serializer_class = CheckupSerializer
 
     def filter_queryset(self, queryset: Any) -> Any:
-        wanted = report.SELECTIONS[validated(CheckupQuery, self.request.query_params)["show"]]
+        wanted = report.SELECTIONS[self.checked(CheckupQuery, self.request.query_params)["show"]]
         return list(filter(wanted, checkups(self.facility)))
 
 

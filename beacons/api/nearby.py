@@ -11,7 +11,6 @@ from beacons.identity import MAX_ID_LENGTH
 from beacons.nearby import heard_lately
 from facilities import audit
 from facilities.api.base import FacilityAPI
-from facilities.api.editing import validated
 
 
 class RadioSerializer(serializers.Serializer[Any]):
@@ -41,7 +40,7 @@ class HeardRadios(FacilityAPI):
 
     @extend_schema(parameters=[HeardQuery], responses=RadioSerializer(many=True))
     def get(self, request: Request) -> Response:
-        radios = heard_lately(self.facility, validated(HeardQuery, request.query_params)["seconds"] * 1000)
+        radios = heard_lately(self.facility, self.checked(HeardQuery, request.query_params)["seconds"] * 1000)
         return Response(RadioSerializer(radios, many=True).data)
 
 
@@ -59,6 +58,6 @@ class Adoptions(FacilityAPI):
 
     @extend_schema(responses={204: None})
     def post(self, request: Request) -> Response:
-        count = adopt(self.facility, **validated(AdoptionSerializer, request.data))
+        count = adopt(self.facility, **self.checked(AdoptionSerializer))
         audit.note(request, audit.Kind.CHANGE, f"Adopted {count} radios")
         return Response(status=204)

@@ -14,7 +14,7 @@ from beacons import subjects
 from beacons.models.radios import Subject
 from facilities import audit
 from facilities.api.base import FacilityAPI, Own
-from facilities.api.editing import Metres, validated
+from facilities.api.editing import Metres
 from facilities.roles import Role
 
 
@@ -85,7 +85,7 @@ class Subjects(FacilityAPI, ModelViewSet[Subject]):
     @action(detail=False, methods=["post"], url_path="list", url_name="add-list", pagination_class=None)
     def add_list(self, request: Request) -> Response:
         """Add many at once: all of them, or none."""
-        added = subjects.add_listed(self.facility, **validated(SubjectListSerializer, request.data))
+        added = subjects.add_listed(self.facility, **self.checked(SubjectListSerializer))
         audit.note(request, audit.Kind.CHANGE, f"Added {len(added)} subjects")
         return Response(SubjectSerializer(added, many=True).data, 201)
 

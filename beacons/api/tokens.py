@@ -15,7 +15,6 @@ from beacons.models.tokens import Token
 from beacons.tokens import issue_token, revoke_token
 from facilities import audit
 from facilities.api.base import FacilityAPI, Own
-from facilities.api.editing import validated
 
 
 class TokenSerializer(serializers.ModelSerializer[Token]):
@@ -63,7 +62,7 @@ class Tokens(FacilityAPI, mixins.DestroyModelMixin, ReadOnlyModelViewSet[Token])
 
     @extend_schema(responses={201: NewTokenSerializer})
     def create(self, request: Request) -> Response:
-        values = validated(TokenSerializer, request.data, context=self.get_serializer_context())
+        values = self.checked(TokenSerializer)
         token, secret = issue_token(self.facility, **values)
         audit.note(request, audit.Kind.CHANGE, f"Made the token {token} with the role {token.role}")
         return Response(NewTokenSerializer({"token": token, "secret": secret}).data, 201)
@@ -93,7 +92,7 @@ class Connections(FacilityAPI):
 
     @extend_schema(responses={201: ConnectedSerializer})
     def post(self, request: Request) -> Response:
-        values = validated(ConnectionSerializer, request.data, context=self.get_serializer_context())
+        values = self.checked(ConnectionSerializer)
         hardware = HARDWARE[values.pop("hardware")]
         connected = connect(self.facility, hardware, reachable_address(request._request), **values)
         audit.note(request, audit.Kind.CHANGE, f"Connected {connected.token}")

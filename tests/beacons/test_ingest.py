@@ -9,6 +9,7 @@ from beacons import limits, store
 from beacons.adoption import adopt
 from beacons.clock import HOUR_MS, from_ms, now_ms
 from beacons.directory import Directory
+from beacons.health.clocks import Clocks
 from beacons.intake import intake
 from beacons.models.health import DeviceHealth
 from beacons.nearby import strangers
@@ -39,7 +40,8 @@ def http():
 
 
 @pytest.fixture
-def send(web, facility, http):
+def send(web, facility, http, monkeypatch):
+    monkeypatch.setattr("beacons.delivery._clocks", Clocks())  # each test has facility 1 and token 1
     usual = issue_token(facility)[1]
 
     def post(name, body=None, secret=usual):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -93,8 +94,9 @@ def scan(server, path, until, carried=False):
         await asyncio.wait([task], timeout=30)
         assert task.cancelled() or task.result()
 
-    with closing(Outbox(path)) as outbox:
-        asyncio.run(run(outbox))
+    # In a thread, since Playwright may have left its own event loop in this one.
+    with closing(Outbox(path)) as outbox, ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, run(outbox)).result()
         return len(outbox)
 
 
