@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from beacons.anchors import MOST_ANCHORS, anchor_with_id, save_anchor
+from beacons.anchors import add_unheard, checked_place, save_anchor
 from beacons.identity import device_key
 from facilities.editing import Edit
 from facilities.errors import Refusal
@@ -14,6 +14,7 @@ from facilities.shapes import FARTHEST_M
 if TYPE_CHECKING:
     from beacons.tables.table import Table
 
+MOST_ROWS = 5_000
 FIELDS = {
     "anchor": ("mac", "mac address", "address", "beacon", "beacon id", "gateway", "id", "code", "device"),
     "name": ("label", "description"),
@@ -51,7 +52,12 @@ def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
     for chunk in chunks:
         point = [table.check(chunk, axis, read_numbers(chunk[axis]), "a number") for axis in ("x_m", "y_m")]
         yield from zip(
-            chunk[LINE], read_ids(chunk["anchor"]), chunk["name"], read_ids(chunk["floor"]), *point, strict=True
+            chunk[LINE],
+            read_ids(chunk["anchor"]),
+            chunk["name"],
+            read_ids(chunk["floor"]),
+            *point,
+            strict=True,
         )
 
 
@@ -72,28 +78,26 @@ def _values(
         if not all(abs(along or 0) <= FARTHEST_M for along in point):
             raise Refusal(f"The position is more than {FARTHEST_M:,} m away. Give it in metres.")
         values = {"floor": usual, "x_m": point[0], "y_m": point[1]} | values
-    return values
+    return checked_place(values)
 
 
-def read_list(
-    content: bytes, name: str, floors: list[Floor], usual: Floor | None
-) -> list[tuple[str, dict[str, Any]]]:
-    """Where each row is, and its values. `usual` is the floor of positions that name none."""
+def read_list(content: bytes, name: str, floors: list[Floor], usual: Floor | None) -> list[dict[str, Any]]:
+    """Each row's values. `usual` is the floor of positions that name none."""
     from beacons.tables.files import open_table
 
     table = open_table(content, FIELDS, name=name)
     by_name = {floor.name.casefold(): floor for floor in floors}
-    found: dict[str, tuple[str, dict[str, Any]]] = {}
+    found: dict[str, dict[str, Any]] = {}
     for line, code, *cells in _rows(table):
         try:
             if not (key := device_key(code or "")):
                 raise Refusal("The id is missing, or is not one.")
             values = _values(by_name, usual or (floors[0] if len(floors) == 1 else None), *cells)
-            earlier = found.setdefault(key, (f"{table.name}, line {line}", values | {"code": code}))[1]
+            earlier = found.setdefault(key, values | {"code": code})
             if earlier | {"code": code} != values | {"code": code}:
                 raise Refusal(f"{code} is listed twice, with different details.")
-            if len(found) > MOST_ANCHORS:
-                raise Refusal(f"A facility can have at most {MOST_ANCHORS:,} beacons and gateways.")
+            if len(found) > MOST_ROWS:
+                raise Refusal(f"A list can have at most {MOST_ROWS:,} beacons. Split it.")
         except Refusal as refusal:
             raise table.refusal(line, str(refusal)) from None
     if not found:
@@ -101,13 +105,20 @@ def read_list(
     return list(found.values())
 
 
-def save_list(edit: Edit, rows: list[tuple[str, dict[str, Any]]]) -> dict[str, int]:
-    counts = {"added": 0, "updated": 0}
-    for where, values in rows:
-        known = anchor_with_id(edit.facility, values["code"])
-        try:
-            save_anchor(edit, known, values | {"code": known.code} if known else values)
-        except Refusal as refusal:
-            raise Refusal(f"{where}: {refusal}") from None
-        counts["updated" if known else "added"] += 1
-    return counts
+def save_list(edit: Edit, rows: list[dict[str, Any]]) -> dict[str, int]:
+    current = {it.pk: it for it in edit.facility.anchors.filter(retired_at=None).select_related("floor")}
+    devices = dict(edit.facility.devices.filter(fixed=True).values_list("key", "anchor"))
+    known = {device_key(it.code): it for it in current.values()}
+    known |= {key: current[anchor] for key, anchor in devices.items() if anchor in current}
+    unheard, updated = [], 0
+    for values in rows:
+        key = device_key(values["code"])
+        if anchor := known.get(key):
+            save_anchor(edit, anchor, values | {"code": anchor.code})
+            updated += 1
+        elif key in devices:
+            save_anchor(edit, None, values)
+        else:
+            unheard.append(values)
+    add_unheard(edit, unheard)
+    return {"added": len(rows) - updated, "updated": updated}

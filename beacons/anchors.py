@@ -46,8 +46,7 @@ def _add(edit: Edit, code: str, **values: Any) -> Anchor:
     facility = edit.facility
     if taken := anchor_with_id(facility, code):
         raise Refusal(f"The id {code} is already in use, by “{taken}”.")
-    if facility.anchors.count() >= MOST_ANCHORS:
-        raise Refusal(f"A facility can have at most {MOST_ANCHORS:,} beacons and gateways.")
+    _check_room_for(facility, 1)
     anchor = facility.anchors.create(code=code.strip(), **values)
     _hand_over(_device(facility, code), anchor, edit.at or timezone.now())
     return anchor
@@ -63,12 +62,34 @@ def _move(anchor: Anchor, values: dict[str, Any], at: datetime) -> Anchor:
     return moved
 
 
+def checked_place(place: dict[str, Any]) -> dict[str, Any]:
+    x_m, y_m = place.get("x_m"), place.get("y_m")
+    if (x_m is None) != (y_m is None) or (x_m is not None and not place.get("floor")):
+        raise Refusal("A position needs a floor, an x and a y.")
+    return place
+
+
+def _check_room_for(facility: Facility, count: int) -> None:
+    if facility.anchors.count() + count > MOST_ANCHORS:
+        raise Refusal(f"A facility can have at most {MOST_ANCHORS:,} beacons and gateways.")
+
+
+def add_unheard(edit: Edit, rows: list[dict[str, Any]]) -> None:
+    """Many at once, for ids that the facility has never known, and so with no past to keep."""
+    facility = edit.facility
+    _check_room_for(facility, len(rows))
+    added = Anchor.objects.bulk_create(Anchor(facility=facility, **values) for values in rows)
+    Device.objects.bulk_create(
+        Device(facility=facility, fixed=True, key=device_key(it.code), code=it.code, anchor=it)
+        for it in added
+    )
+    edit.changed_floors |= {it.floor_id for it in added if it.floor_id}
+
+
 def save_anchor(edit: Edit, anchor: Anchor | None, values: dict[str, Any]) -> Anchor:
     """A dated move gives a new anchor. Placing one for the first time is no move."""
     before = {name: getattr(anchor, name, None) for name in _PLACE}
-    place = before | {name: values[name] for name in _PLACE if name in values}
-    if (place["x_m"] is None) != (place["y_m"] is None) or (place["x_m"] is not None and not place["floor"]):
-        raise Refusal("A position needs a floor, an x and a y.")
+    place = checked_place(before | {name: values[name] for name in _PLACE if name in values})
     if place != before:
         edit.changed_floors |= {floor.pk for floor in (before["floor"], place["floor"]) if floor}
     if anchor is None:

@@ -2,6 +2,7 @@
 
 from django.db.models import F
 
+from beacons import due
 from facilities import shapes
 from facilities.editing import editing
 from facilities.errors import Refusal
@@ -9,7 +10,6 @@ from facilities.models.facility import Facility
 from facilities.models.plans import Area, Floor
 from jobs import queue
 from jobs.queue import Progress
-from localization.review import mark_outdated
 from localization.training import active_model, required_model, training_job
 
 
@@ -24,6 +24,9 @@ def _stretch(floor: Floor, factor: float) -> None:
         area.geometry = shapes.scaled(area.geometry, factor)
         area.earlier = [it | {"geometry": shapes.scaled(it["geometry"], factor)} for it in area.earlier]
     Area.objects.bulk_update(areas, ["geometry", "earlier"], batch_size=200)
+    for trained in floor.facility.trained_models.all():
+        trained.rescaled[str(floor.pk)] = trained.rescaled.get(str(floor.pk), 1) * factor
+        trained.save(update_fields=["rescaled"])
 
 
 def correct_scale(floor: Floor, measured_m: float, actual_m: float, stretch: float | None = None) -> None:
@@ -49,7 +52,7 @@ def correct_scale(floor: Floor, measured_m: float, actual_m: float, stretch: flo
 
 
 def redo_positions(facility: Facility, progress: Progress) -> None:
-    """Past positions are in the old metres, so they are worked out again by a model in the new."""
+    """Past positions are in the old metres, so they are worked out again, by a better model."""
     like = required_model(facility)
     training_job(facility, progress, like.method, like.sampler, like.settings)
-    mark_outdated(facility)
+    due.mark(facility)

@@ -5,12 +5,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from beacons import store
 from beacons.attribution import NOBODY, owners
 from beacons.clock import from_ms, now_ms, to_ms
 from facilities.models.plans import Area
 from floortrace.flows.review import bring_up_to_date
-from localization import positions
+from localization import evidence, positions
 from localization.layout import layout_of
+from localization.model_files import load
 from localization.training import activate, train
 from localization.training_data import labels_of
 from tests.support.maps import picture
@@ -299,6 +301,21 @@ def test_new_scale_reaches_past_positions(send, facility, floor, run_jobs):
     run_jobs()
     bring_up_to_date(facility)
     assert positions.read(facility)["x_m"].min() > 12
+
+
+def test_model_from_before_a_new_scale_answers_in_the_new_metres(send, facility, floor):
+    add_readings(facility, standing("badge", EAST, NOON_MS, 5))
+    readings = evidence.attributed(facility, store.read_newest(facility, 100, 0))
+    trained = train(facility)
+
+    def answers():
+        model = load(facility.trained_models.get(pk=trained.pk))
+        live = model.live().advance(readings, NOON_MS // 1000 + 5)
+        return np.concatenate([model.review(readings), live, model.locate(readings)])["x_m"]
+
+    before = answers()
+    send("post", f"floors/{floor.pk}/scale", {"measured_m": 1, "actual_m": 3})
+    assert len(before) > 10 and answers() == pytest.approx(before * 3)
 
 
 def test_earlier_positions_survive_a_refit_and_later_ones_follow_it(edit, facility):

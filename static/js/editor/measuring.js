@@ -29,7 +29,7 @@ export class SettingScale extends TwoPoints {
     await catchUp(editor);
     editor.map.fit();
     editor.use();
-    toast(`The scale is set: the plan is ${(editor.floor.plan ?? editor.floor).width_m?.toFixed(1) ?? "–"} m wide.`, "success");
+    toast(`The scale is set${editor.floor.plan ? `: the plan is ${editor.floor.plan.width_m.toFixed(1)} m wide` : ""}.`, "success");
   }
 
   paint(context, view) {
