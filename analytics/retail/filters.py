@@ -1,11 +1,15 @@
 """The filters that a shop's reports share."""
 
 from calendar import day_name
+from datetime import date
 from typing import Any
 
 from django import forms
+from django.db.models import Max
 
+from analytics.models.retail import ShopDay
 from analytics.reports.filters import Filters
+from analytics.reports.period import today
 from analytics.retail.crowds import PARTS_OF_DAY_H, whole_parts
 from facilities.roles import Role
 
@@ -42,6 +46,8 @@ class ShopFilters(Filters):
         return self.role == Role.ANALYST
 
     def clean(self) -> dict[str, Any]:
+        if not (self.cleaned_data.get("from") or self.cleaned_data.get("to")):
+            self.cleaned_data["to"] = self._last_day_long_ago()
         chosen = super().clean()
         self.hours = int(chosen.get("from_hour") or 0), int(chosen.get("to_hour") or 24)
         if self.hours[0] >= self.hours[1]:
@@ -49,6 +55,11 @@ class ShopFilters(Filters):
         if self.for_analyst and not self.errors:
             self._coarsen(chosen)
         return chosen
+
+    def _last_day_long_ago(self) -> date | None:
+        """Where the last week is empty, as after uploading an old log, the latest that has data is shown."""
+        last = ShopDay.objects.filter(facility=self.facility).aggregate(last=Max("day"))["last"]
+        return last if last and (today(self.facility.zone) - last).days >= self.days else None
 
     def _coarsen(self, chosen: dict[str, Any]) -> None:
         self.hours = whole_parts(*self.hours)

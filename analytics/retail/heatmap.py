@@ -15,14 +15,15 @@ from analytics.retail.places import AREA_COLUMNS
 from analytics.retail.rollup import cell_m
 from analytics.retail.selection import Selection
 from analytics.retail.tables import Columns, group, select
+from beacons.due import behind_since_ms
 from facilities.models.facility import Facility
 
 
 class HeatFilters(ShopFilters):
-    compare_from = day_field("Compare with, from")
-    compare_to = day_field("To", help_text="By default, as many days as the period has")
     measure = choice("Show", [("traffic", "Traffic"), ("dwell", "Dwell")], "traffic or dwell")
     style = choice("Drawn", [("smooth", "Smooth"), ("areas", "By area")], "smooth or areas; for the page")
+    compare_from = day_field("Compare with, from")
+    compare_to = day_field("Compare with, to", help_text="By default, as many days as the period has")
     floor = forms.IntegerField(
         required=False, widget=forms.HiddenInput, help_text="The one that the page opens on"
     )
@@ -86,6 +87,8 @@ def heatmap(facility: Facility, filters: HeatFilters) -> Result:
                 figure.column, key=f"{figure.column.key}_before", title=f"{figure.column.title} before"
             )
             figures.append(Figure(column, figure.value, str(filters.compared), figure.icon))
+        if behind_since_ms(facility, 1000 * filters.compared.start_s, 1000 * filters.compared.end_s):
+            notes.append("Review is behind on the period that this is compared with.")
         if not (heat.hours and before.hours):
             notes.append("One of the two periods has no data, so the change is unknown.")
     else:

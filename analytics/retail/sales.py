@@ -41,10 +41,11 @@ def _sales(selection: Selection, notes: list[str]) -> Columns:
     )
     sales = _latest(unpack_days("sales", list(rows.values_list("day", "sales")), period.first))
     tracked, daily = selection.known_s > 0, sales["hour"] == WHOLE_DAY
-    whole_days = tracked.any(axis=1) & selection.wanted.all(axis=1)
+    tracked_days = selection.known_s.sum(axis=1) > 0
+    whole_days = tracked_days & (selection.filters.hours == (0, 24)) & selection.wanted[:, -1]
     if daily.any() and selection.filters.hours != (0, 24):
         notes.append("Sales that were uploaded with no hour are left out, since some hours are chosen.")
-    elif size(sales) and not tracked.any(axis=1)[sales["day"]].any():
+    elif size(sales) and not tracked_days[sales["day"]].any():
         notes.append(
             "There are sales in this period, but no trips were tracked on the chosen days that have them."
         )

@@ -94,7 +94,8 @@ def _read(table: Table, zone: str, day_first: bool | None) -> pl.DataFrame:
 
 
 def _read_chunk(table: Table, chunk: pl.DataFrame, dates: TimeFormat) -> pl.DataFrame:
-    name = read_ids(chunk["area"]).fill_null(read_ids(chunk["category"])).str.replace_all(r"\s+", " ")
+    name = read_ids(chunk["area"]).fill_null(read_ids(chunk["category"]))
+    name = name.str.normalize("NFKC").str.replace_all(r"[\s\p{Cc}]+", " ")
     for line in chunk[LINE].filter(chunk["date"].is_null()).head(1):
         raise table.refusal(line, "the date is missing.")
     ms = table.check(chunk, "date", dates.read(chunk["date"]).ms, "a date")

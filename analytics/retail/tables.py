@@ -72,7 +72,7 @@ def pack(table: str, columns: Columns) -> bytes:
     return FORMAT + zstandard.compress(raw)
 
 
-def unpack_days(table: str, blobs: Sequence[tuple[date, bytes]], first_day: date) -> Columns:
+def unpack_days(table: str, blobs: Sequence[tuple[date, bytes | memoryview]], first_day: date) -> Columns:
     """The blobs' rows end to end, with the column `day` counted from `first_day`."""
     schema = SCHEMAS[table]
     parts = [_unpack_one(schema, blob) for _, blob in blobs]
@@ -84,7 +84,7 @@ def unpack_days(table: str, blobs: Sequence[tuple[date, bytes]], first_day: date
     return columns | {"day": np.array(days, np.int16).repeat(lengths)}
 
 
-def _unpack_one(schema: dict[str, str], blob: bytes) -> Columns:
+def _unpack_one(schema: dict[str, str], blob: bytes | memoryview) -> Columns:
     if bytes(blob[:1]) != FORMAT:
         raise ValueError("This roll-up was written by a newer version of Floortrace.")
     raw = zstandard.decompress(blob[1:])

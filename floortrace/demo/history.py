@@ -81,5 +81,5 @@ def _lose_network(facility: Facility, sim: Simulation, day: date) -> None:
         return
     for anchor in sim.building.anchors:
         sim.kill(anchor.id, start_s, end_s)
-    span = {"start": from_ms(1000 * start_s), "end": from_ms(1000 * end_s)}
-    facility.outages.get_or_create(cause=Outage.Cause.NETWORK, **span)
+    start, end = from_ms(1000 * start_s), from_ms(1000 * end_s)
+    facility.outages.get_or_create(cause=Outage.Cause.NETWORK, start=start, end=end)

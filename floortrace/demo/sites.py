@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -63,7 +64,9 @@ def open_sites() -> list[Site]:
     for job in Job.objects.filter(state__in=Job.OPEN):  # their processes went with the last run
         queue.cancel(job)
     path = settings.HOME / "demo.json"
-    made = json.loads(path.read_text()) if path.exists() else {"format": FORMAT, "zone": _zone_at_midday()}
+    made: dict[str, Any] = (
+        json.loads(path.read_text()) if path.exists() else {"format": FORMAT, "zone": _zone_at_midday()}
+    )
     sites = []
     for kind, name in NAMES.items():
         sim = simulation(kind, made["zone"])

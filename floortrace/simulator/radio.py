@@ -140,7 +140,7 @@ class Air:
 def _crossings(segments: NDArray, anchor: Anchor, x_m: NDArray, y_m: NDArray) -> NDArray[np.bool_]:
     """Whether the line from the anchor to each point crosses each segment."""
     x1, y1, x2, y2 = (segments - (anchor.x_m, anchor.y_m) * 2).T.astype(np.float32)
-    x, y = np.float32(x_m - anchor.x_m)[..., None], np.float32(y_m - anchor.y_m)[..., None]
+    x, y = ((axis[..., None]).astype(np.float32) for axis in (x_m - anchor.x_m, y_m - anchor.y_m))
     first, second, span = x * y1 - y * x1, x * y2 - y * x2, x1 * y2 - y1 * x2
     return (first * second < 0) & (span * (span + first - second) < 0)
 

@@ -149,7 +149,7 @@ class Simulation:
 
     def _hear(self, poses: Poses, first: int) -> tuple[NDArray, NDArray, NDArray, NDArray]:
         row, source, millisecond, rssi = self._air.hear(
-            Poses(*(c[first : first + POSES_AT_ONCE] for c in poses))
+            Poses._make(c[first : first + POSES_AT_ONCE] for c in poses)
         )
         time_s = poses.time_s[first + row]
         ids = [anchor.id for anchor in self.building.anchors]

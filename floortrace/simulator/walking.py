@@ -1,6 +1,7 @@
 """Subjects, and the tracks that they leave as they walk, pause and stay."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
@@ -104,7 +105,7 @@ class Walker:
         """A length of time with that median, and a long tail."""
         return seconds * min(self.rng.lognormvariate(0, spread), 5)
 
-    def pick(self, weights: dict[str, float]) -> str:
+    def pick(self, weights: Mapping[str, float]) -> str:
         return self.rng.choices(list(weights), list(weights.values()))[0]
 
     def leave(self, subject: Subject) -> Track:

@@ -25,6 +25,11 @@ def test_a_trip_has_its_length_its_distance_and_its_areas(shop, manager):
     assert found["areas"] == "Entrance → Bakery → Toys → Tills"
 
 
+def test_reports_open_on_an_old_log_when_there_is_nothing_newer(shop, manager):
+    happen(shop, trip(shop, "a", "2020-03-02 10:00", *ROUND))
+    assert manager.get("/api/v1/facilities/shop/reports/flows").json()["last_day"] == "2020-03-02"
+
+
 def test_a_short_silence_keeps_a_trip_whole_and_a_long_one_ends_it(shop, manager):
     happen(shop, *(trip(shop, "a", f"{MONDAY} {start}", *ROUND) for start in ("10:00", "10:15", "16:00")))
     assert [(it["length_s"], it["returning"]) for it in trips(manager)] == [(360, "no"), (1260, "no")]
