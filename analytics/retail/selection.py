@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analytics import spans
 from analytics.models.retail import ShopDay
-from analytics.reports.period import Period, now_s, today
+from analytics.reports.period import Period, clock_s, now_s, today
 from analytics.reports.report import outages
 from analytics.reports.tables import Column, Figure
 from analytics.retail import tables
@@ -20,6 +20,7 @@ from analytics.retail.filters import TRACKED, WEEKDAYS, ShopFilters
 from analytics.retail.hours import QUARTER_S, ShopClock
 from analytics.retail.places import Places
 from analytics.retail.tables import Columns, select
+from beacons.due import behind_since_ms
 
 RETURN_WITHIN_DAYS = 30
 _SETTLED_AFTER_S = 900  # by then review has caught up, and a figure no longer follows anyone about
@@ -133,7 +134,9 @@ class Selection:
     def notes(self) -> list[str]:
         said = []
         before_today = self.period.first, min(self.period.last, today(self.facility.zone) - timedelta(1))
-        if self.facility.stale_shop_days.filter(day__range=before_today).exists():
+        stale = self.facility.stale_shop_days.filter(day__range=before_today).exists()
+        until_ms = 1000 * min(self.period.end_s, clock_s(today(self.facility.zone), self.facility.zone))
+        if stale and behind_since_ms(self.facility, 1000 * self.period.start_s, until_ms) is None:
             said.append("Review is behind: some of these days are being worked out again.")
         if self.for_analyst:
             said.append(

@@ -23,6 +23,7 @@ def furnish(facility: Facility, since: date) -> None:
         _rule(facility, "Sample missing", Rule.Kind.MISSING, group="Samples", minutes=10)
         incubating = {"group": "Samples", "areas": [areas["Incubator"]], "minutes": 90}
         _rule(facility, "Too long in the incubator", Rule.Kind.STAY, **incubating)
+        _rule(facility, "Robot at its dock", Rule.Kind.ENTER, group="Robots", areas=[areas["Intake"]])
         _rule(facility, "Ready to send", Rule.Kind.ENTER, group="Samples", areas=[areas["Packing"]])
 
 
@@ -48,6 +49,7 @@ def _furnish_care_home(facility: Facility, areas: dict[str, Area], since: dateti
                 resident=resident, start=left, end=left + timedelta(days=1), reason="Hospital"
             )
     _rule(facility, "Round overdue", Rule.Kind.ROUND, minutes=5)
+    _rule(facility, "Long stay in a room", Rule.Kind.STAY, areas=[areas[it] for it in care.ROOMS], minutes=3)
 
 
 def _furnish_shop(facility: Facility, areas: dict[str, Area]) -> None:

@@ -14,6 +14,7 @@ from facilities.models.facility import Facility
 from floortrace.demo.sites import HISTORY_DAYS, Site, simulation, store_readings
 from floortrace.demo.trade import record_trade
 from floortrace.flows.review import bring_up_to_date
+from floortrace.processes import running
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
 from jobs import queue
@@ -39,6 +40,8 @@ def fill_history(_: Facility, progress: Progress, facilities: list[int], zone: s
     ]
     _wait_for_models(sites)
     for done, (days_ago, site) in enumerate(product(range(HISTORY_DAYS + 1), sites)):
+        if not running("web"):  # the demo was killed
+            return
         facility, day = site.facility, site.sim.day_of(until_s) - timedelta(days_ago)
         name = f"Simulated readings of {day}"
         if not facility.sources.filter(name=name, complete=True).exists():

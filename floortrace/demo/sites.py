@@ -24,8 +24,6 @@ from floortrace.simulator.lab import Lab
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
 from floortrace.sites.importing import import_site
-from jobs import queue
-from jobs.models import Job
 from localization.training import active_model, start_training
 
 FORMAT = 1
@@ -61,8 +59,6 @@ def simulation(kind: str, zone: str) -> Simulation:
 def open_sites() -> list[Site]:
     """A facility is noted only once it is whole, so one that an interruption left half made is made again."""
     demo_user()
-    for job in Job.objects.filter(state__in=Job.OPEN):  # their processes went with the last run
-        queue.cancel(job)
     path = settings.HOME / "demo.json"
     made: dict[str, Any] = (
         json.loads(path.read_text()) if path.exists() else {"format": FORMAT, "zone": _zone_at_midday()}

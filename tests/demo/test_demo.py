@@ -39,6 +39,7 @@ def test_a_restart_keeps_the_facility_and_doubles_none_of_its_history(db, settin
     monkeypatch.setattr(sites, "SHOPPERS_A_DAY", 30)
     monkeypatch.setattr(history, "HISTORY_DAYS", 0)
     monkeypatch.setattr(history, "_wait_for_models", lambda sites: None)
+    monkeypatch.setattr(history, "running", lambda role: ["a web process"])
     kept = []
     for _ in range(2):
         [site] = sites.open_sites()
