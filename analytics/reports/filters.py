@@ -1,6 +1,6 @@
 """A report's filters: one form reads them from the URL, draws them and describes them in the API."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, cast
 
 from django import forms
@@ -8,12 +8,21 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.http import QueryDict
 
-from analytics.reports.period import Period, today
+from analytics.reports.period import Period, now_s, today
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
 from facilities.roles import Role
+from localization import positions
 
 LONGEST_DAYS = 731
+_LONG_PAST_S = 7 * 86_400
+
+
+def latest_s(facility: Facility) -> int:
+    """Where reports open: now, or the end of the data if that is long past, as in an imported site."""
+    hour = positions.blocks(facility, 0, now_s()).order_by("-hour").values_list("hour", flat=True).first()
+    end_s = (hour + 1) * positions.HOUR_S - 1 if hour else now_s()
+    return end_s if now_s() - end_s > _LONG_PAST_S else now_s()
 
 
 def day_field(label: str, **options: Any) -> forms.DateField:
@@ -48,7 +57,10 @@ class Filters(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         first, last = self.cleaned_data.get("from"), self.cleaned_data.get("to")
-        last = last or max(today(self.facility.zone), first or date.min)
+        zone = self.facility.zone
+        last = last or (
+            max(today(zone), first) if first else datetime.fromtimestamp(latest_s(self.facility), zone).date()
+        )
         first = first or last - timedelta(days=self.days - 1)
         if first > last:
             raise forms.ValidationError("The period ends before it starts.")
@@ -95,8 +107,11 @@ class Filters(forms.Form):
 class Now(Filters):
     """For a report of the present moment, which has no period to choose."""
 
-    days = 1
-
     @classmethod
     def period_fields(cls) -> dict[str, forms.Field]:
         return {}
+
+    def clean(self) -> dict[str, Any]:
+        zone = self.facility.zone
+        self.period = Period(today(zone), today(zone), zone)
+        return self.cleaned_data

@@ -5,10 +5,11 @@ from django import forms
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 
 from analytics.reports import choices
+from analytics.reports.filters import latest_s
 from analytics.views.moments import MomentField
+from beacons.clock import from_ms
 from facilities.models.facility import Facility
 from facilities.pages import facility_page
 from facilities.roles import Role
@@ -23,11 +24,12 @@ class ReplayForm(forms.Form):
 
     def __init__(self, facility: Facility, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, label_suffix="", **options)
+        self.facility = facility
         choices.offer(self.fields["subject"], facility.subjects.all(), facility)
 
     def clean(self) -> dict[str, Any]:
         start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
-        end = end or (start + _USUAL if start else timezone.now().replace(microsecond=0))
+        end = end or (start + _USUAL if start else from_ms(latest_s(self.facility) * 1000))
         start = start or end - _USUAL
         if end.timestamp() <= start.timestamp():
             raise forms.ValidationError("The span must end after it starts.")

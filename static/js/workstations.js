@@ -5,14 +5,14 @@ import { pageData } from "./dom.js";
 const { hours } = pageData("data");
 const trace = {
   type: "heatmap",
-  x: Array.from({ length: 24 }, (_, hour) => `${String(hour).padStart(2, "0")}:00`),
+  x: Array.from({ length: 24 }, (_, hour) => String(hour).padStart(2, "0")),
   y: hours.map(([name]) => name),
   z: hours.map(([, ...shares]) => shares),
   zmin: 0,
   zmax: 1,
   hoverongaps: false,
   colorbar: { tickformat: ".0%" },
-  hovertemplate: "%{y}, %{x}: in use %{z:.0%} of the time<extra></extra>",
+  hovertemplate: "%{y}, from %{x}:00: in use %{z:.0%} of the time<extra></extra>",
 };
 chart(document.getElementById("chart"), [trace], {
   height: Math.max(240, 70 + 32 * hours.length),

@@ -37,6 +37,12 @@ def test_a_nursing_admin_finds_out_whether_a_room_was_seen_to_last_night(web, pa
         ["East", "", "5", "1", "7 min 10 s", "1 h 46 min", "", "3 Mar 2026, 06:12"]
     )
     expect(page.locator(".lane a.series-0")).to_have_count(5)
+    lane = page.locator(".lane").last.bounding_box()
+    page.mouse.move(lane["x"] + 2, lane["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(lane["x"] + lane["width"] * 0.4, lane["y"] + 5, steps=20)
+    page.mouse.up()
+    expect(page.locator(".lane a.series-0")).to_have_count(2)
 
     page.goto(f"{web}/f/ward/reports/rounds?from=2026-03-02&to=2026-03-02")
     expect(page.locator(".stat-value")).to_have_text(["3", "0", "1"])
@@ -82,6 +88,10 @@ def test_a_shifts_time_adds_up_and_a_dead_phone_is_unknown(admin, night):
 def test_a_day_in_which_nobody_was_heard_is_unknown_and_not_zero(admin, night):
     room = rows(admin, "rooms", "rooms", **{"from": "2026-02-01", "to": "2026-02-01"})[0]
     assert (room["visits"], room["time_s"], room["longest_gap_s"]) == (None, None, None)
+
+
+def test_a_site_whose_data_are_long_past_opens_on_their_last_day(admin, night):
+    assert admin.get(f"{API}/reports/visits").json()["last_day"] == "2026-03-03"
 
 
 def test_a_forgotten_badge_is_no_visit(admin, night):

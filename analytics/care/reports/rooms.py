@@ -9,6 +9,7 @@ from analytics import spans
 from analytics.care.reports.scope import TABS, ShiftFilters
 from analytics.care.residents import Rooms
 from analytics.care.rounds import SURE
+from analytics.care.uses import ROOM, use_of
 from analytics.care.work import Work
 from analytics.reports import choices
 from analytics.reports.period import Period
@@ -67,7 +68,7 @@ def attention(facility: Facility, visits: Visits, hours: Spans, occupied: Spans,
 
 
 def rooms_of(work: Work) -> list[Area]:
-    rooms = choices.places(work.facility).filter(kind=Area.Kind.ROOM)
+    rooms = (area for area in choices.places(work.facility) if use_of(area) == ROOM)
     return [room for room in rooms if not room.retired_at or room.retired_at.timestamp() > work.start_s]
 
 

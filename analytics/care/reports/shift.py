@@ -8,12 +8,12 @@ from analytics import spans
 from analytics.care import shifts
 from analytics.care.reports import rooms, workload
 from analytics.care.reports.scope import TABS, ShiftFilters
-from analytics.care.reports.workload import COMMON, ROOM, WALKING, Load
+from analytics.care.reports.workload import Load
 from analytics.care.residents import Rooms
 from analytics.care.rounds import SURE
+from analytics.care.uses import COMMON, ROOM, WALKING
 from analytics.reports import choices
-from analytics.reports.filters import day_field
-from analytics.reports.period import now_s
+from analytics.reports.filters import day_field, latest_s
 from analytics.reports.report import Report
 from analytics.reports.tables import Result
 from analytics.reports.timeline import Bar, bars, timeline
@@ -24,6 +24,7 @@ from analytics.visits.reading import Visits
 from facilities.models.facility import Facility
 
 _COLOURS = 8
+_MARGIN_S = 180  # around the heard part of a day, which is drawn alone if it is small and no shift is set
 
 
 class OneShift(ShiftFilters):
@@ -33,7 +34,7 @@ class OneShift(ShiftFilters):
         """With nothing chosen, it is the shift that is going on."""
         super().prepare()
         if not (self.data.get("to") or "shift" in self.data):
-            now, zone = now_s(), self.facility.zone
+            now, zone = latest_s(self.facility), self.facility.zone
             for turn in shifts.turns_on(self.facility.shifts.all(), shifts.days_around(now, now, zone), zone):
                 if turn.start_s <= now < turn.end_s:
                     self.show(to=turn.day, shift=turn.shift.pk)
@@ -97,6 +98,9 @@ def _timelines(load: Load, hours: Spans, blind: Spans, span_s: tuple[int, int]) 
         (lanes.areas[room.pk], lanes.of_room(room.pk, blind, lived.vacant(room.pk, *span_s)))
         for room in rooms.rooms_of(work)
     ]
+    heard = spans.common(spans.of(*work.seen.values()), span_s)
+    if not work.turns and len(heard) and 2 * (heard[-1, 1] - heard[0, 0]) < work.end_s - work.start_s:
+        span_s = max(span_s[0], int(heard[0, 0]) - _MARGIN_S), min(span_s[1], int(heard[-1, 1]) + _MARGIN_S)
     return [
         timeline(
             "By caregiver", span_s, zip(names, map(lanes.of_person, lanes.people), strict=True), uses | doubts

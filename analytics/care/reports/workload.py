@@ -1,15 +1,13 @@
 """How the staff's time divides among rooms, common areas and walking."""
 
-import re
-
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from analytics import spans
 from analytics.care import shifts
 from analytics.care.reports.rooms import starting_in
 from analytics.care.reports.scope import TABS, ShiftFilters
+from analytics.care.uses import COMMON, ROOM, WALKING, use_of
 from analytics.care.work import Work
 from analytics.reports import choices
 from analytics.reports.report import Report
@@ -18,9 +16,7 @@ from analytics.spans import Spans
 from analytics.visits import store
 from analytics.visits.reading import Visits
 from facilities.models.facility import Facility
-from facilities.models.plans import Area
 
-ROOM, COMMON, WALKING = "room", "common", "walking"
 COLUMNS = (
     Column("on_duty_s", "On duty", "duration"),
     Column("room_visits", "Visits to rooms", "number"),
@@ -30,18 +26,6 @@ COLUMNS = (
     Column("unknown_s", "Unknown", "duration"),
 )
 NOTE = "Walking includes corridors and stairs. Unknown is time on duty with the badge unheard or left behind."
-
-_PASSAGE = re.compile("corridor|hallway|passage|landing|stairs", re.IGNORECASE)
-_NARROW = 30  # perimeter² / area, which is 16 for a square and 30 for sides of about 1 to 5
-
-
-def use_of(area: Area) -> str:
-    if area.kind == Area.Kind.CONNECTOR or _PASSAGE.search(f"{area.name} {area.category}"):
-        return WALKING
-    if area.kind == Area.Kind.ROOM:
-        return ROOM
-    shape = shapely.geometry.shape(area.geometry) if area.geometry else None
-    return WALKING if shape and shape.length**2 > _NARROW * shape.area else COMMON
 
 
 class Load:
