@@ -38,7 +38,11 @@ def truth_of(labels: Iterable[Label], layout: Layout) -> Truth:
     truth = truth[np.lexsort((truth["time_s"], truth["subject"]))]
     first = np.ones(len(truth), bool)
     first[1:] = (np.diff(truth["subject"]) != 0) | (np.diff(truth["time_s"]) != 0)
-    truth = truth[first]
+    return with_areas(truth[first], layout)
+
+
+def with_areas(truth: Truth, layout: Layout) -> Truth:
+    """Fill in the area of each point that names none."""
     bare = truth["area"] == NONE
     truth["area"][bare] = AreaIndex(layout.areas).at(*(truth[name][bare] for name in ("floor", "x_m", "y_m")))
     return truth

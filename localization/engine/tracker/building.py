@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from localization.engine.contract import Arrays, Unsuitable
 from localization.engine.records import NONE, POSITION, Positions
 from localization.engine.tracker import kernel
+from localization.engine.tracker.doubt import Doubt
 from localization.engine.tracker.motion import MODES, Motion
 from localization.engine.tracker.places import Floats, Ints, Places
 from localization.engine.tracker.signals import index_in
 from localization.engine.tracker.tuning import Tuning
 
-FORMAT = 1
+FORMAT = 2
 PRUNE = 2e-5  # a place with a smaller share of the belief is dropped
 LIKELY_PLACES = 2500
 HEARING = np.exp(np.arange(256) * kernel.HEARING_STEP)
@@ -27,6 +28,7 @@ class Building:
     places: Places
     motion: Motion
     tuning: Tuning
+    doubt: Doubt
     prior: NDArray[np.float32]  # by place
     anchors: Ints  # ids, sorted
     table: NDArray[np.uint8]  # the radio map
@@ -76,6 +78,7 @@ class Building:
             level_weight=float(tuning.level_weight),
             hearing_weight=float(tuning.hearing_weight),
             tail=float(tuning.tail),
+            skew=float(tuning.skew),
             burst=float(tuning.burst),
             sway_var=tuning.sway_db**2 + 1e-6,
             prune=PRUNE,
@@ -102,16 +105,15 @@ class Building:
 
     def positions(self, subject: Ints, time_s: Ints, estimates: NDArray[np.void]) -> Positions:
         """The kernel's estimates, with their doubt calibrated."""
-        tuning, out = self.tuning, np.empty(len(estimates), POSITION)
+        out = np.empty(len(estimates), POSITION)
         out["subject"], out["time_s"] = subject, time_s
         for name in ("x_m", "y_m", "silent_s"):
             out[name] = estimates[name]
         present = 1 / (1 + np.exp(GONE_LOG_ODDS + estimates["missed"]))
         out["floor"] = self.places.floor[estimates["place"]]
         out["area"] = np.where(present < 0.1, NONE, self.places.area[estimates["place"]])
-        odds = tuning.confidence_slope * log_odds(estimates["confidence"]) + tuning.confidence_shift
-        out["confidence"] = present / (1 + np.exp(-odds))
-        out["radius_m"] = np.hypot(tuning.radius_scale * estimates["spread_m"], tuning.radius_floor_m)
+        out["confidence"] = present * self.doubt.confidence(estimates)
+        out["radius_m"] = self.doubt.radius_m(estimates)
         if len(self.tags):
             tag = index_in(self.tags, subject)
             for name in ("floor", "area", "x_m", "y_m", "confidence", "radius_m"):
@@ -123,6 +125,7 @@ class Building:
             "places": asdict(self.places),
             "motion": self.motion._asdict(),
             "tuning": asdict(self.tuning),
+            "doubt": asdict(self.doubt),
         }
         values = {f"{part}.{name}": value for part, each in parts.items() for name, value in each.items()}
         values |= {field.name: getattr(self, field.name) for field in fields(self) if field.name not in parts}
@@ -139,14 +142,9 @@ class Building:
                 name: np.require(v, requirements="CW") if v.ndim else v.item() for name, v in values.items()
             }
 
-        kinds: dict[str, Any] = {"places": Places, "motion": Motion, "tuning": Tuning}
+        kinds: dict[str, Any] = {"places": Places, "motion": Motion, "tuning": Tuning, "doubt": Doubt}
         parts = {part: kind(**read(f"{part}.", kind.__annotations__)) for part, kind in kinds.items()}
         return cls(**parts, **read("", cls.__annotations__.keys() - parts))
-
-
-def log_odds(chance: Floats) -> Floats:
-    chance = np.clip(chance, 1e-3, 1 - 1e-3)
-    return np.log(chance / (1 - chance))
 
 
 def likeliest_places(chance: Floats) -> NDArray[np.uint32]:

@@ -11,6 +11,7 @@ from localization.engine.contract import Arrays, Unsuitable
 from localization.engine.records import POSITION, Layout, Positions
 from localization.engine.tracker.building import Building, likeliest_places
 from localization.engine.tracker.crowd import Crowd
+from localization.engine.tracker.doubt import Doubt
 from localization.engine.tracker.habits import place_prior
 from localization.engine.tracker.motion import NO_LINKS, plan_motion
 from localization.engine.tracker.named import passages
@@ -47,7 +48,7 @@ class Guided:
         spots = np.zeros(len(classes), TRUTH)
         for name in ("floor", "area", "x_m", "y_m"):
             spots[name] = classes[name]
-        points, tuning = bool(np.isfinite(spots["x_m"]).all()), Tuning(health=False, radius_floor_m=1.5)
+        points, tuning = bool(np.isfinite(spots["x_m"]).all()), Tuning(health=False)
         if points:
             places, links = lay_out(replace(layout, anchors=()), spots), NO_LINKS
             hint_class = _nearest(places, spots)
@@ -63,6 +64,7 @@ class Guided:
             places=places,
             motion=plan_motion(places, layout, place_chance, links, tuning),
             tuning=tuning,
+            doubt=Doubt.assumed(places, 3 * places.cell_m),
             prior=place_chance,
             anchors=np.empty(0, np.int64),
             table=np.empty((0, len(places), 3), np.uint8),

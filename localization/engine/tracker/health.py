@@ -18,7 +18,7 @@ LATE_FOR_S = 120
 MEMORY = 60.0  # of sightings, for each anchor
 STILL_WEIGHT = 0.05  # a subject that stays put repeats one error
 TAG_WEIGHT = 5.0
-BIAS_PRIOR = 15.0
+BIAS_PRIOR, SMALL_BIAS_DB = 15.0, 2.0
 MOVED_AT, MENDED_AT, JUDGED_AFTER = 1.6, 0.8, 8.0  # misfit beyond the other anchors', and sightings
 DRIFTED_AT = 2.0
 
@@ -53,7 +53,9 @@ class Health:
 
     @property
     def bias_db(self) -> Floats:
-        return self.error_db / (self.sightings + BIAS_PRIOR)
+        """Small errors are the map's own, and are left alone."""
+        mean = self.error_db / (self.sightings + BIAS_PRIOR)
+        return mean**3 / (mean**2 + SMALL_BIAS_DB**2)
 
     def note(self, seconds: Seconds, seen: Floats) -> None:
         """Keep these seconds, with the place and offset of each, until the epoch ends."""

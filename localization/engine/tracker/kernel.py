@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from localization.engine.contract import LATE_S
 from localization.engine.records import NONE, TRACK_ENDS_AFTER_S
-from localization.engine.tracker.motion import MODES, Motion
+from localization.engine.tracker.motion import MODES, PAUSED, SETTLED, Motion
 from localization.engine.tracker.signals import Seconds
 
 Array = NDArray[Any]
@@ -21,6 +21,7 @@ inner = njit(cache=True, fastmath={"reassoc", "contract", "arcp", "nsz"}, error_
 # The radio map's three bytes for each anchor and place.
 LEVEL_STEP_DB, SPREAD_STEP_DB, HEARING_STEP = -0.5, 0.1, -0.05
 LOG_SPREAD = np.log(np.maximum(np.arange(256), 1) * SPREAD_STEP_DB).astype(np.float32)
+UNITS = np.exp(-LOG_SPREAD)
 PRECISION = np.exp(-2 * LOG_SPREAD)
 
 SEEDS, SEED_CHANCE = 4, 1e-5  # each second tries a few far places, so that a lost subject is found again
@@ -37,6 +38,7 @@ ESTIMATE = np.dtype(
         ("y_m", "f4"),
         ("spread_m", "f4"),  # the root of the mean squared distance from the point
         ("confidence", "f4"),
+        ("still", "f4"),  # the chance that the subject is not moving
         ("missed", "f4"),  # how unlikely the silence is for someone still here, as a log
     ],
     align=True,
@@ -68,6 +70,7 @@ class Radio(NamedTuple):
     level_weight: float
     hearing_weight: float
     tail: float
+    skew: float
     burst: float
     sway_var: float
     prune: float
@@ -164,7 +167,9 @@ def _weigh(radio: Radio, seconds: Seconds, second: int, subject: Any, work: Scra
             a = np.uint64(anchors[j])
             if trusted[a]:
                 error = rssi[j] - bias[a] - offset - common - LEVEL_STEP_DB * table[a, place, 0]
-                product *= 1 + error * error * PRECISION[table[a, place, 1]] / radio.tail
+                error = error * UNITS[table[a, place, 1]] - 1.3 * radio.skew
+                error += radio.skew * abs(error)
+                product *= 1 + error * error / radio.tail
         level = (radio.tail + 1) * np.log(min(product, 1e300)) + common * common * common_precision
         like = radio.hearing_weight * (hearing - (heard + radio.burst) * radio.busy[place])
         like -= radio.level_weight * (level / 2 + log_spread)
@@ -289,13 +294,14 @@ def _likeliest(group: Array, places: Array, size: int, work: Scratch, favourite:
 @inner
 def _estimate(plan: Plan, places: Array, mass: Array, size: int, work: Scratch, shown: int, out: Any) -> None:
     """Sum a belief up. `shown` is the place given a second ago, or NONE."""
-    weight, total = work.weight, 0.0
+    weight, total, still = work.weight, 0.0, 0.0
     for i in range(size):
         each = np.float32(0)
         for mode in range(MODES):
             each += mass[i, mode]
         weight[i] = each
         total += each
+        still += mass[i, PAUSED] + mass[i, SETTLED]
     floor, _ = _likeliest(plan.floor, places, size, work, NONE if shown == NONE else plan.floor[shown])
     for i in range(size):
         weight[i] *= plan.floor[places[i]] == floor
@@ -316,7 +322,7 @@ def _estimate(plan: Plan, places: Array, mass: Array, size: int, work: Scratch, 
             square += weight[i] * ((plan.x_m[places[i]] - x) ** 2 + (plan.y_m[places[i]] - y) ** 2)
             share += weight[i]
     out.place, out.x_m, out.y_m = places[best], x, y
-    out.spread_m, out.confidence = np.sqrt(square / share), inside / total
+    out.spread_m, out.confidence, out.still = np.sqrt(square / share), inside / total, still / total
 
 
 @inner

@@ -18,6 +18,7 @@ MODES = 18
 SETTLE, STIR = 0.02, 0.003  # a second's chance that a pause becomes a stay, and that a stay ends
 CHANGE_PACE = 0.02
 TURN_ANYWHERE = 0.03
+SWERVE = (0, 1, 0.3, 0.1, 0.1, 0.1, 0.3, 1)  # how readily the stopped turn by each eighth of a circle
 # The chance that a step through a wall succeeds. Plans are incomplete, so it is never zero.
 THROUGH_WALL, INTO_DOORLESS_ROOM, BETWEEN_DOORLESS_ROOMS = 0.001, 0.15, 0.005
 CHANGE_FLOOR = 0.05
@@ -43,19 +44,33 @@ def mode_changes(tuning: Tuning) -> NDArray[np.float32]:
     same = np.eye(8)
     veer = (np.roll(same, 1, axis=1) + np.roll(same, -1, axis=1)) / 2
     steer = (1 - tuning.turn) * (1 - TURN_ANYWHERE) * same + tuning.turn * (1 - TURN_ANYWHERE) * veer
-    pace = np.array([[1 - CHANGE_PACE, CHANGE_PACE], [CHANGE_PACE, 1 - CHANGE_PACE]])
+    paces = np.array([1 - tuning.brisk, tuning.brisk])
+    pace = (1 - CHANGE_PACE) * np.eye(2) + CHANGE_PACE * paces
     mix = np.zeros((MODES, MODES))
     mix[:PAUSED, :PAUSED] = np.kron(pace, steer + TURN_ANYWHERE / 8) * (1 - tuning.stop)
     mix[:PAUSED, PAUSED] = tuning.stop
-    mix[PAUSED] = [*[tuning.go / 16] * 16, 1 - tuning.go - SETTLE, SETTLE]
-    mix[SETTLED] = [*[STIR / 16] * 16, 0, 1 - STIR]
+    mix[PAUSED] = [*np.repeat(paces, 8) * tuning.go / 8, 1 - tuning.go - SETTLE, SETTLE]
+    mix[SETTLED] = [*np.repeat(paces, 8) * STIR / 8, 0, 1 - STIR]
     return mix.astype(np.float32)
 
 
-def plan_motion(places: Places, layout: Layout, prior: Floats, named: Links, tuning: Tuning) -> Motion:
+def _first_modes(tuning: Tuning) -> NDArray[np.float32]:
+    """The share of time that is spent in each mode."""
+    return np.linalg.matrix_power(mode_changes(tuning), 4096)[0]
+
+
+def plan_motion(
+    places: Places, layout: Layout, prior: Floats, named: Links, tuning: Tuning, unrest: Floats | float = 0.0
+) -> Motion:
     """`named` links the places that are only names."""
     cells, names = np.arange(places.cells), np.arange(places.cells, len(places))
-    parts = [(cells * MODES + mode, cells * MODES + mode, np.ones(len(cells))) for mode in (PAUSED, SETTLED)]
+    unrest = np.broadcast_to(unrest, len(cells))
+    stills = (
+        (PAUSED, PAUSED, np.ones(len(cells))),
+        (SETTLED, SETTLED, 1 - unrest),
+        (SETTLED, PAUSED, unrest),
+    )
+    parts = [(cells * MODES + mode, cells * MODES + to, chance) for mode, to, chance in stills]
     parts += _steps(places, layout, prior, tuning)
     parts += _floor_changes(places, layout)
     parts += [(names * MODES + mode, names * MODES + SETTLED, np.ones(len(names))) for mode in range(SETTLED)]
@@ -69,7 +84,7 @@ def plan_motion(places: Places, layout: Layout, prior: Floats, named: Links, tun
     bounds = np.arange(len(places) + 1)
     return Motion(
         mix=mode_changes(tuning),
-        first_mode=np.array([*[0.5 / 16] * 16, 0.25, 0.25], np.float32),
+        first_mode=_first_modes(tuning),
         move_start=np.searchsorted(origin, bounds * MODES).astype(np.uint32),
         move_mode=(origin % MODES).astype(np.uint8),
         move_to=target.astype(np.uint32),
@@ -80,23 +95,30 @@ def plan_motion(places: Places, layout: Layout, prior: Floats, named: Links, tun
 
 
 def _steps(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> Iterator[Links]:
-    """Whoever is stopped turns back, which leaves `prior` as the share of time spent in each cell."""
+    """A step into a less likely cell may fail, and whoever is stopped turns towards an open way."""
     cells = np.arange(places.cells)
+    ahead, passes = np.empty((8, len(cells)), np.int64), np.empty((8, len(cells)))
+    for heading, step in enumerate(HEADINGS * places.cell_m):
+        ahead[heading] = to = places.at(places.floor[cells], places.xy[cells] + step)
+        inside = np.abs(places.xy[to] - places.xy[cells] - step).sum(axis=1) < 1e-3
+        passes[heading] = inside * np.minimum(1, prior[to] / prior[cells])
+        passes[heading] *= _through_walls(places, layout, cells, to) if tuning.plan else 1
     for heading, step in enumerate(HEADINGS):
-        ahead = places.at(places.floor[cells], places.xy[cells] + step * places.cell_m)
-        inside = np.abs(places.xy[ahead] - places.xy[cells] - step * places.cell_m).sum(axis=1) < 1e-3
-        passes = inside * np.minimum(1, prior[ahead] / prior[cells])
-        if tuning.plan:
-            passes *= _through_walls(places, layout, cells, ahead)
+        appeal = (passes + 1e-6) * np.roll(SWERVE, heading)[:, None]
+        ways = np.argsort(-appeal, axis=0, kind="stable")[:2]
+        shares = np.take_along_axis(appeal, ways, axis=0)
+        shares /= shares.sum(axis=0)
         for pace, speed in enumerate((tuning.stroll_m_s, tuning.walk_m_s)):
-            mode, back = pace * 8 + heading, pace * 8 + (heading + 4) % 8
+            state = cells * MODES + pace * 8 + heading
             whole, part = divmod(speed / (places.cell_m * np.hypot(*step)), 1)
             here, going = cells, np.ones(len(cells))
-            for share in [*[1.0] * int(whole), part]:
-                yield cells * MODES + mode, here * MODES + mode, going * (1 - share)
-                yield cells * MODES + mode, here * MODES + back, going * share * (1 - passes[here])
-                here, going = ahead[here], going * share * passes[here]
-            yield cells * MODES + mode, here * MODES + mode, going
+            for onward in [*[1.0] * int(whole), part]:
+                yield state, here * MODES + state % MODES, going * (1 - onward)
+                stopped = going * onward * (1 - passes[heading, here])
+                for way, share in zip(ways[:, here], shares[:, here], strict=True):
+                    yield state, here * MODES + pace * 8 + way, stopped * share
+                here, going = ahead[heading, here], going * onward - stopped
+            yield state, here * MODES + state % MODES, going
 
 
 def _through_walls(places: Places, layout: Layout, cells: Ints, ahead: Ints) -> Floats:

@@ -14,12 +14,14 @@ from localization.engine.tracker.samples import Survey
 HEIGHT_M = 1.5  # between an anchor and a carried radio
 TRACED_M = 30.0  # walls are counted this far
 # What physics expects, in dB, and how sure it is. The terms: a constant, the log of the distance, tens
-# of metres, the first wall, further walls, metres of obstacle, and another floor.
-LEVEL = np.array([-60.0, -20.0, -0.5, -4.0, -2.5, -0.3, -15.0])
-LEVEL_DOUBT = np.array([20.0, 4.0, 1.5, 3.0, 2.0, 0.5, 8.0])
+# of metres, the first wall, further walls, metres of obstacle, another floor, and being in the
+# room that the anchor is in or just outside.
+LEVEL = np.array([-60.0, -20.0, -0.5, -4.0, -2.5, -0.3, -15.0, 0.0])
+LEVEL_DOUBT = np.array([20.0, 4.0, 1.5, 3.0, 2.0, 0.5, 8.0, 2.0])
 FAINTEST_DBM, FADE_DB = -93.0, 3.5  # where half the packets are lost, and how fast the rest go
 POWER_DOUBT_DB, MAP_DOUBT_DB = 4.0, 4.5
 MAX_PAIRS = 30_000
+AROUND_M = np.mgrid[-3:4, -3:4].reshape(2, -1).T * 0.4
 
 
 def terms(places: Places, floor: int, origin: Floats, floors: Ints, xy: Floats, walls: bool) -> Floats:
@@ -44,7 +46,15 @@ def terms(places: Places, floor: int, origin: Floats, floors: Ints, xy: Floats, 
         out[near, 3:6] = traced
         rim = distance[near] > 0.7 * TRACED_M
         out[~elsewhere & (distance >= TRACED_M), 3:6] = traced[rim].mean(axis=0) if rim.any() else 0
+        out[near, 7] = _beside(places, floor, origin, places.room[cells[:, -1]])
     return out
+
+
+def _beside(places: Places, floor: int, origin: Floats, rooms: Ints) -> Floats:
+    """How much of the anchor's close surroundings each room takes: 1 for a third or more."""
+    around = places.room[places.on_floor(floor, origin + AROUND_M)]
+    shares = (rooms[:, None] == around[around != NONE]).sum(axis=1)
+    return np.minimum(shares / (len(AROUND_M) / 3), 1)
 
 
 @dataclass(frozen=True)

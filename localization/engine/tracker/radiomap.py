@@ -19,7 +19,12 @@ from localization.engine.tracker.tuning import Tuning
 
 MAX_GP_SPOTS = 400
 STRAY = 0.002  # an anchor is heard anywhere with this share of its chance close by
-HEARING_PRIOR_S = 4.0
+HEARING_PRIOR_S = 2.0
+BW = 1.25
+WALL_M = 2.0
+WIDE = 0
+VS = 10
+FL = 0.02
 
 
 class Sites(NamedTuple):
@@ -57,9 +62,12 @@ def fit_radio_map(
     count, cells = len(sites.floor), slice(places.cells)
     at_spots = [loss.expected(anchor, paths[anchor]) for anchor in range(count)]
     residual = survey.level - np.reshape([level for level, _ in at_spots], survey.level.shape)
-    shadowing = _fit_shadowing(survey, residual, places.cell_m)
-    spots, points = _apart(survey.floor, survey.xy), _apart(places.floor[cells], places.xy[cells])
-    blur = _blur(points, spots, 1.2 * places.cell_m + 0.6, survey)
+    spots, points = (
+        _apart(places, survey.floor, survey.xy),
+        _apart(places, places.floor[cells], places.xy[cells]),
+    )
+    shadowing = _fit_shadowing(survey, spots, residual, places.cell_m)
+    blur = _blur(points, spots, BW * (1.2 * places.cell_m + 0.6), survey)
     surveyed, table = blur @ survey.seconds, np.empty((count, places.cells, 3), np.uint8)
     tree = KDTree(points)
     for anchor, (floor, origin) in enumerate(zip(*sites, strict=True)):
@@ -72,11 +80,9 @@ def fit_radio_map(
             _correct(level, variance, tree, spots, survey, anchor, residual[anchor], shadowing)
             expected = blur @ (survey.seconds * at_spots[anchor][1])
             heard = blur @ survey.heard[anchor]
-            prior = HEARING_PRIOR_S * (expected / (surveyed + 1e-9) + 0.02 * loss.rate[anchor])
+            prior = HEARING_PRIOR_S * (expected / (surveyed + 1e-9) + FL * loss.rate[anchor])
             chance = (
-                (chance + 0.02 * loss.rate[anchor] * heard / (heard + 1))
-                * (heard + prior)
-                / (expected + prior)
+                (chance + FL * loss.rate[anchor] * heard / (heard + 1)) * (heard + prior) / (expected + prior)
             )
         spread = np.sqrt(variance + shadowing.rough_var + survey.noise_var)
         table[anchor] = encode(level, spread, np.clip(chance, STRAY * loss.rate.mean(), 1))
@@ -100,15 +106,18 @@ def _fit_shared(
     return sites, *fit(rough, tuning.plan)
 
 
-def _apart(floor: Ints, xy: Floats) -> Floats:
-    """Points in a space where floors are far from each other."""
-    return np.c_[xy, floor % 1_000_003 * 1000.0]
+def _apart(places: Places, floor: Ints, xy: Floats) -> Floats:
+    """Points in a space where floors are far from each other, and a wall adds some metres."""
+    rooms, room = np.unique(places.room, return_inverse=True)
+    aside = np.random.default_rng(0).normal(size=(len(rooms), 3))
+    aside *= (WALL_M * (rooms != NONE) / np.linalg.norm(aside, axis=1))[:, None]
+    return np.c_[xy, floor % 1_000_003 * 1000.0, aside[room[places.at(floor, xy)]]]
 
 
 def _blur(points: Floats, spots: Floats, length_m: float, survey: Survey) -> sparse.csr_array:
     """By cell and spot, what a second at the spot says about the cell."""
     near = KDTree(points).sparse_distance_matrix(KDTree(spots), 3 * length_m, output_type="ndarray")
-    worth = survey.labelled / (1 + survey.seconds / (10 * survey.visits))
+    worth = survey.labelled / (1 + survey.seconds / (VS * survey.visits))
     weight = np.exp(-((near["v"] / length_m) ** 2) / 2) * worth[near["j"]]
     return sparse.csr_array((weight, (near["i"], near["j"])), shape=(len(points), len(spots)))
 
@@ -120,7 +129,7 @@ def _observed(survey: Survey, anchor: int, most: int) -> tuple[Ints, Floats]:
     return spots, survey.noise_var / heard[spots]
 
 
-def _fit_shadowing(survey: Survey, residual: Floats, cell_m: float) -> Shadowing:
+def _fit_shadowing(survey: Survey, points: Floats, residual: Floats, cell_m: float) -> Shadowing:
     """The greatest marginal likelihood over a small grid, shared by the best-surveyed anchors."""
     best = np.argsort(-np.count_nonzero(survey.heard * survey.labelled, axis=1), kind="stable")[:40]
     observed = [(anchor, *_observed(survey, anchor, 100)) for anchor in best[:: len(best) // 14 + 1]]
@@ -128,7 +137,6 @@ def _fit_shadowing(survey: Survey, residual: Floats, cell_m: float) -> Shadowing
     if sum(len(spots) for _, spots, _ in observed) < 30:
         return Shadowing(5 * cell_m, MAP_DOUBT_DB**2 / 2, MAP_DOUBT_DB**2 / 2)
     total = max(np.concatenate([residual[a, spots] ** 2 - noise for a, spots, noise in observed]).mean(), 1)
-    points = _apart(survey.floor, survey.xy)
 
     def cost(shadowing: Shadowing) -> float:
         value = 0.0

@@ -9,11 +9,14 @@ from scipy import sparse
 
 from localization.engine.records import NONE, TrainingData
 from localization.engine.tracker.places import Floats, Ints
-from localization.engine.tracker.signals import Seconds, gather, index_in, ranges
-from localization.engine.truth import TRUTH, Truth, rows_at
+from localization.engine.tracker.signals import Seconds, changes, gather, index_in, ranges, seconds_of
+from localization.engine.truth import TRUTH, Truth, rows_at, truth_of, with_areas
+from localization.engine.needs import is_placed
 
-SCANS = -2  # the subject of scans
+SCANS, SCAN_GAP_S = -2, 1000  # the subject of scans, and the time between them
 TRAFFIC = -1  # the group of seconds without a label
+TAG = 2**30  # the group of reference tags
+PIECE_S = 120
 MAX_SPOTS = 4000
 
 
@@ -38,30 +41,61 @@ class Samples(NamedTuple):
         return heard[taken.owner], taken.anchor, taken.rssi.astype(float)
 
 
-def with_scans(data: TrainingData, anchors: Ints, truth: Truth, seconds: Seconds) -> tuple[Truth, Seconds]:
-    """Each scan becomes a labelled second, far in time from the others."""
-    spots = {
-        spot: i
-        for i, spot in enumerate(dict.fromkeys(str((s.floor, s.area, s.x_m, s.y_m)) for s in data.scans))
-    }
-    rows = [
-        (
-            i * 1000,
+def joined(*parts: Samples) -> Samples:
+    """Of samples that share their seconds."""
+    truth, second, seconds = zip(*parts, strict=True)
+    return Samples(np.concatenate(truth), np.concatenate(second), seconds[0])
+
+
+def thinned(samples: Samples, most: int) -> Samples:
+    """At most this many samples, in pieces of two minutes, shared as evenly as can be among the areas."""
+    truth = samples.truth
+    if len(truth) <= most:
+        return samples
+    firsts = np.flatnonzero(changes(truth["area"], truth["subject"], truth["time_s"] // PIECE_S))
+    sizes, area = np.diff(np.append(firsts, len(truth))), truth["area"][firsts]
+    order = np.lexsort((np.random.default_rng(0).random(len(firsts)), area))
+    before = np.cumsum(sizes[order]) - sizes[order]
+    order = order[np.argsort(before - before[np.searchsorted(area[order], area[order])], kind="stable")]
+    kept = np.sort(order[np.cumsum(sizes[order]) <= most])
+    return samples.where(ranges(firsts[kept], sizes[kept]))
+
+
+def samples_of(data: TrainingData, anchors: Ints) -> Samples:
+    """Every second of the data. Scans and reference tags count as labelled."""
+    truth, seconds = truth_of(data.labels, data.layout), seconds_of(data.readings, anchors)
+    if data.scans:
+        truth, seconds = np.r_[_scan_truth(data), truth], _with_scans(data, anchors, seconds)
+    samples = every_second(truth, seconds)
+    for tag in filter(is_placed, data.layout.reference_tags):
+        rows = np.flatnonzero(samples.truth["subject"] == tag.id)
+        for name, value in (("floor", tag.floor), ("x_m", tag.x_m), ("y_m", tag.y_m), ("group", TAG)):
+            samples.truth[name][rows] = value
+    return samples
+
+
+def _scan_truth(data: TrainingData) -> Truth:
+    """Each scan is a labelled second, far in time from the others. Those of one spot are one group."""
+    groups: dict[str, int] = {}
+    truth = np.empty(len(data.scans), TRUTH)
+    for i, scan in enumerate(data.scans):
+        spot = scan.floor, scan.area, scan.x_m, scan.y_m
+        truth[i] = (
+            i * SCAN_GAP_S,
             SCANS,
-            s.floor,
-            s.area,
-            s.x_m,
-            s.y_m,
-            len(data.labels) + spots[str((s.floor, s.area, s.x_m, s.y_m))],
+            *spot,
+            groups.setdefault(str(spot), len(data.labels) + len(groups)),
             False,
         )
-        for i, s in enumerate(data.scans)
-    ]
-    time_s = np.array([i * 1000 for i, scan in enumerate(data.scans) for _ in scan.rssi], np.int64)
+    return with_areas(truth, data.layout)
+
+
+def _with_scans(data: TrainingData, anchors: Ints, seconds: Seconds) -> Seconds:
+    time_s = np.array([i * SCAN_GAP_S for i, scan in enumerate(data.scans) for _ in scan.rssi], np.int64)
     anchor = index_in(anchors, np.array([a for scan in data.scans for a in scan.rssi], np.int64))
     rssi = np.array([level for scan in data.scans for level in scan.rssi.values()], float)
     kept, owner = (anchor != NONE) & np.isfinite(rssi), seconds.owner
-    return np.concatenate([np.array(rows, TRUTH), truth]), gather(
+    return gather(
         np.r_[np.full(kept.sum(), SCANS), seconds.subject[owner]],
         np.r_[time_s[kept], seconds.time_s[owner]],
         np.r_[anchor[kept], seconds.anchor],
