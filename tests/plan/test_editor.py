@@ -45,6 +45,7 @@ def test_rooms_are_drawn_snapped_repeated_reshaped_and_undone(editor, floor):
     click_at(editor, (1, 12.2))
     editor.keyboard.press("v")
     click_at(editor, (2, 9))
+    drag(editor, (3, 12), (3, 13))
     press(editor, "Repeat as a row")
     editor.get_by_label("How many in all").fill("10")
     press(editor, "Make the row")
@@ -60,9 +61,9 @@ def test_rooms_are_drawn_snapped_repeated_reshaped_and_undone(editor, floor):
     editor.keyboard.press("Control+z")
     save(editor)
 
-    assert (bounds("<b>Room</b> 08"), bounds("<b>Room</b> 17")) == ((0, 6, 3, 12), (27, 6, 30, 12))
+    assert (bounds("<b>Room</b> 08"), bounds("<b>Room</b> 17")) == ((0, 6, 3, 13), (27, 6, 30, 13))
     assert bounds("East") == (6, 1, 15, 6)
-    assert (floor.areas.count(), floor.doors.filter(y_m=12).count()) == (12, 10)
+    assert (floor.areas.count(), floor.doors.filter(y_m=13).count()) == (12, 10)
 
 
 def test_plan_can_be_drawn_with_the_keyboard_alone(editor, floor):

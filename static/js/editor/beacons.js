@@ -80,10 +80,12 @@ function heldRadio(radios) {
 /** Keeps a dialog's `code` field on the last radio that was held close. */
 const spotHeld = (editor, form) => (radios) => {
   const { radio, advice } = heldRadio(radios);
+  const field = form.elements.code;
+  const typed = field.value && field.value !== field.found;
   const known = radio && editor.draft.get(`anchors:${radio.anchor}`);
   const state = known ? `It is “${nameOf(known)}”${isPlaced(known) ? ", already on the plan" : ""}.` : "It is new.";
   setText(form.querySelector("[data-held]"), advice ?? `Found one at ${radio.rssi} dBm. ${state}`);
-  if (radio && document.activeElement !== form.elements.code) Object.assign(form.elements.code, { value: radio.code, anchor: radio.anchor });
+  if (radio && !typed) Object.assign(field, { value: radio.code, found: radio.code, anchor: radio.anchor });
 };
 
 async function identify(editor) {
@@ -103,6 +105,7 @@ async function identify(editor) {
 
 export async function replaceAnchor(editor, anchor) {
   const send = ({ code }) => api.post(`anchors/${anchor.id}/replace`, { code }, QUIET);
+  editor.use();
   setText($("replaced"), nameOf(anchor));
   if (!(await listening(4, spotHeld(editor, $("replace-form")), converse("replace-dialog", {}, send)))) return;
   await catchUp(editor);

@@ -160,7 +160,7 @@ export class PlacingAnchor {
 
   /** With `onwards`, the next beacon that has no place follows. */
   constructor(editor, anchor, onwards = false) {
-    Object.assign(this, { editor, anchor, onwards, hint: `Click where ${nameOf(anchor)} is mounted. Escape stops.` });
+    Object.assign(this, { editor, anchor, onwards, hint: `Click where ${nameOf(anchor)} is mounted. Escape or Select stops.` });
   }
 
   hover(point) {

@@ -53,6 +53,8 @@ export class Editor {
   refresh() {
     this.#previewed = null;
     this.map.setLayout(this.draft.layout());
+    const inHand = this.tool.anchor ?? this.tool.area;
+    if (inHand && !this.draft.get(inHand.key)) this.use();
     this.#announce();
   }
 

@@ -7,6 +7,7 @@ import { duplicate, makeRow, remove } from "./commands.js";
 import { DrawingRectangle, PlacingAnchor } from "./drawing.js";
 import { $ } from "./editor.js";
 import { nameProblem } from "./saving.js";
+import { withOwnDoors } from "./selecting.js";
 import { transformed } from "./shapes.js";
 
 const { categories } = pageData("editor");
@@ -18,13 +19,11 @@ function boxOf({ geometry }) {
   return { left, bottom, across: right - left, along: top - bottom };
 }
 
-function refitted(area, changes) {
+function refitted(editor, area, changes) {
   const from = boxOf(area);
   const to = { ...from, ...changes };
-  return transformed(area, ([x, y]) => [
-    to.left + ((x - from.left) * to.across) / from.across,
-    to.bottom + ((y - from.bottom) * to.along) / from.along,
-  ]);
+  const move = ([x, y]) => [to.left + ((x - from.left) * to.across) / from.across, to.bottom + ((y - from.bottom) * to.along) / from.along];
+  return withOwnDoors(editor, [area]).map((item) => transformed(item, move));
 }
 
 /** The words by which a `data-for` attribute asks to be shown for this selection. */
@@ -99,9 +98,9 @@ export function startInspector(editor) {
   form.addEventListener("input", ({ target: field }) => {
     if (field.type === "number" && !field.checkValidity()) return;
     const value = { checkbox: field.checked, number: field.valueAsNumber }[field.type] ?? field.value;
-    const changed = (item) => (BOX.includes(field.name) ? refitted(item, { [field.name]: value }) : { ...item, [field.name]: value });
+    const changed = (item) => (BOX.includes(field.name) ? refitted(editor, item, { [field.name]: value }) : { ...item, [field.name]: value });
     typingIn = field;
-    editor.change(editor.selection.map(changed), { step: `${field.name} of ${editor.selection.map(({ key }) => key)}` });
+    editor.change(editor.selection.flatMap(changed), { step: `${field.name} of ${editor.selection.map(({ key }) => key)}` });
     typingIn = null;
   });
   form.addEventListener("change", () => fill(editor, form));

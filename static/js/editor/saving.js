@@ -26,8 +26,9 @@ export async function catchUp(editor, layout) {
 }
 
 /** Whether an edit could be a change of the building itself, which reports of earlier times must not see. */
-function mayBeRefit({ was, now }) {
-  if (!was || !now) return (was ?? now).type !== "anchors" || was?.x_m != null;
+function mayBeRefit({ base }, { was, now }) {
+  if (!was) return base.floors.some(({ id, areas }) => id === now.floor && areas.length);
+  if (!now) return was.type !== "anchors" || was.x_m != null;
   const fields = changedFields(was, now);
   if (now.type === "areas") return fields.some((field) => ["name", "kind"].includes(field) || (field === "geometry" && was.geometry));
   return was.x_m != null && fields.some((field) => ["floor", "x_m", "y_m"].includes(field));
@@ -88,7 +89,7 @@ export class Saver {
     const focused = document.activeElement;
     this.#setBusy(true);
     try {
-      if (hasHistory && edits.some(mayBeRefit)) await sendDated(editor);
+      if (hasHistory && edits.some((edit) => mayBeRefit(editor.draft, edit))) await sendDated(editor);
       else await send(editor, {});
       $("save-failed").hidden = true;
     } catch (error) {

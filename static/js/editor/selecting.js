@@ -5,7 +5,7 @@
 import { contains, distance, measure, sidesOf } from "../map/geometry.js";
 import { isPlaced } from "../map/scene.js";
 import { paintHandle } from "./marks.js";
-import { doorsOf, isUpright, pointOf, shifted, withRings } from "./shapes.js";
+import { doorsOf, isUpright, pointOf, shifted, withOutline, withRings } from "./shapes.js";
 
 const reachPx = (event) => (event.pointerType === "touch" ? 18 : 10);
 const ROOM_FOR_MIDDLE_PX = 44;
@@ -98,6 +98,7 @@ export class Selecting {
   /** A rectangle stays one as its corner is dragged, unless Shift is held. */
   #reshaper(area, { ring, index, point: from, adds }) {
     const own = measure(area.geometry).rings[ring].filter((corner) => corner[0] !== from[0] || corner[1] !== from[1]);
+    const doors = adds ? [] : withOwnDoors(this.editor, [area]).slice(1);
     return (point, event) => {
       const to = this.editor.snap(point, event, { own, skip: new Set([area.key]) });
       const reshape = (corners) => {
@@ -105,7 +106,7 @@ export class Selecting {
         if (event.shiftKey || !isUpright(area.geometry)) return corners.with(index, to);
         return corners.map((corner) => corner.map((along, axis) => (along === from[axis] ? to[axis] : along)));
       };
-      return [{ ...area, geometry: withRings(area.geometry, (corners, i) => (i === ring ? reshape(corners) : corners)) }];
+      return withOutline(area, withRings(area.geometry, (corners, i) => (i === ring ? reshape(corners) : corners)), doors);
     };
   }
 

@@ -69,8 +69,16 @@ export function pitch(geometry, direction, gap_m = 0) {
   return unit.map((part) => part * (Math.max(...along) - Math.min(...along) + gap_m));
 }
 
+const isOn = (side, point) => distance(nearestOnSide(side, point), point) < 0.05;
+
 export function doorsOf({ geometry }, doors) {
   const sides = geometry ? measure(geometry).rings.flatMap(sidesOf) : [];
-  const onWall = (point) => sides.some((side) => distance(nearestOnSide(side, point), point) < 0.05);
-  return doors.filter((door) => !door.entrance && onWall(pointOf(door)));
+  return doors.filter((door) => !door.entrance && sides.some((side) => isOn(side, pointOf(door))));
+}
+
+/** The area with another outline of as many corners, and `doors` kept in their walls. */
+export function withOutline(area, geometry, doors) {
+  const [before, after] = [area.geometry, geometry].map((outline) => measure(outline).rings.flatMap(sidesOf));
+  const follow = (point) => nearestOnSide(after[before.findIndex((side) => isOn(side, point))], point);
+  return [{ ...area, geometry }, ...doors.map((door) => transformed(door, follow))];
 }
