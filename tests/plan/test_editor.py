@@ -129,6 +129,7 @@ def test_beacons_are_adopted_identified_placed_and_moved_with_a_date(editor, fac
     editor.keyboard.type("Hall\n")
     expect(editor.get_by_text("Click where Hall is mounted")).to_be_visible()
     click_at(editor, (20, 10))
+    heard[0]["known"] = True
     press(editor, "Just heard")
     expect(editor.get_by_label("passer-by")).not_to_be_checked()
     press(editor, "Add those ticked")
