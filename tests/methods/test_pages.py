@@ -21,6 +21,7 @@ def finish(page, run_jobs):
 def test_an_operator_improves_accuracy_reads_why_and_goes_back(facility, web, page_as, run_jobs, monkeypatch):
     monkeypatch.setattr(evaluating, "contenders", lambda data: [Recipe("knn"), Recipe("centroid")])
     survey(facility)
+    facility.anchors.filter(code__in=["b1", "b2"]).update(x_m=11)
     facility.floors.get().areas.create(name=HOSTILE)
     for day in range(2):
         label(facility, day + 2, {HOSTILE: (3.5, 3), "East": EAST})
