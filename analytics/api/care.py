@@ -1,7 +1,7 @@
 """Shifts, rounds, residents and the care settings."""
 
 from copy import copy
-from typing import Any
+from typing import Any, cast
 
 from rest_framework import generics, serializers, viewsets
 
@@ -21,7 +21,7 @@ class _Checked(serializers.ModelSerializer[Any]):
     serializer_related_field = Own
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
-        row = copy(self.instance) or self.Meta.model()
+        row = copy(self.instance) or cast(Any, self.Meta).model()
         for name in values.keys() - {"areas"}:
             setattr(row, name, values[name])
         row.clean()

@@ -25,7 +25,7 @@ class Standing(NamedTuple):
 def _standing(evidence: Evidence, now_s: int) -> Standing:
     if not spans.covered(evidence.needed, (now_s - 1, now_s)).any():
         return Standing(evidence, VACANT, None)
-    since_s = int(max(evidence.needed[-1, 0], evidence.sure[:, 1].max(initial=0)))
+    since_s = int(max(evidence.needed[-1, 0], evidence.counted[:, 1].max(initial=0)))
     due_s = since_s + evidence.every_s
     if now_s < due_s + GRACE_S:
         return Standing(evidence, DUE if due_s - now_s <= evidence.every_s * _DUE_SHARE else DONE, due_s)

@@ -22,7 +22,10 @@ from analytics.visits.reading import Visits
 from facilities.models.plans import Area
 from localization.engine.records import NONE
 
-SURE = 0.6  # a visit with less confidence is doubtful: it meets no round until someone confirms it
+SURE = 0.5  # a visit with less confidence is doubtful, and is listed to be checked
+# The tracker's confidence knows nothing of rounds, whose rooms are visited far more often than their
+# neighbours. So a visit meets a round from a lower confidence; benchmarks/rounds.py measures what that risks.
+COUNTS = 0.3
 # The tracker may see only part of a visit, so a spell of this share of the stay could have been one.
 _PART_SEEN = 0.5
 _FRINGE_S = 120
@@ -34,7 +37,7 @@ class Evidence:
     round: Round
     room: Area
     needed: Spans  # the round's hours, less the time when the room was vacant
-    visits: Visits  # those that surely count, in order of time
+    visits: Visits  # those that count, in order of time
     confidences: NDArray[np.float64]  # of all that were detected there and are long enough
     doubts: dict[str, Spans]  # where another may be hidden, by cause
 
@@ -43,7 +46,7 @@ class Evidence:
         return self.round.every_min * 60
 
     @cached_property
-    def sure(self) -> Spans:
+    def counted(self) -> Spans:
         return spans.of_rows(self.visits)
 
     @cached_property
@@ -53,10 +56,14 @@ class Evidence:
 
     @cached_property
     def waiting(self) -> Spans:
-        return verdicts.waits(self.needed, self.sure)
+        return verdicts.waits(self.needed, self.counted)
+
+    @cached_property
+    def waiting_for_sure(self) -> Spans:
+        return verdicts.waits(self.needed, self.counted[self.visits["confidence"] >= SURE])
 
     def why_unknown(self, start_s: int, end_s: int) -> str:
-        """Of a wait. The doubt just before and after a sure visit belongs to that visit."""
+        """Of a wait. The doubt just before and after a counted visit belongs to that visit."""
         hiding = spans.common(self.possible, (start_s + _FRINGE_S, end_s - _FRINGE_S))
         causes = (cause for cause, when in self.doubts.items() if spans.covered(when, hiding).any())
         return next(causes, "It is in doubt when a visit began or ended")
@@ -78,7 +85,7 @@ def evidence_on(round: Round, start_s: int, end_s: int) -> Iterator[Evidence]:
     blind, visits, lived = work.blind(hours), work.visits_to(ids), Rooms(facility)
     visits = visits.take(np.argsort(visits["start_s"]))
     long_enough, detected = visits["end_s"] - visits["start_s"] >= round.stay_s, visits["correction"] == 0
-    counts = long_enough & (visits["confidence"] >= SURE)
+    counts = long_enough & (visits["confidence"] >= COUNTS)
     doubts = _doubts(work, ids, round.stay_s)
     for room in rooms:
         here = visits["area"] == room.pk
@@ -117,6 +124,10 @@ def _doubts(work: Work, rooms: list[int], stay_s: int) -> dict[int, Spans]:
     return {room: spans.of_rows(doubts.compress(doubts["area"] == room)) for room in [*rooms, NONE]}
 
 
+def _reaching(waiting: Spans, start_s: int, end_s: int) -> Spans:
+    return waiting[np.searchsorted(waiting[:, 1], start_s, "right") : np.searchsorted(waiting[:, 0], end_s)]
+
+
 class Check(NamedTuple):
     """One room in one period of a round."""
 
@@ -127,11 +138,8 @@ class Check(NamedTuple):
 
     @property
     def wait(self) -> tuple[int, int]:
-        """The longest time without a sure visit that reaches into the period."""
-        waiting = self.evidence.waiting
-        near = waiting[
-            np.searchsorted(waiting[:, 1], self.start_s, "right") : np.searchsorted(waiting[:, 0], self.end_s)
-        ]
+        """The longest time without a counted visit that reaches into the period."""
+        near = _reaching(self.evidence.waiting, self.start_s, self.end_s)
         if not len(near):
             return self.start_s, self.start_s
         start_s, end_s = near[np.argmax(near[:, 1].clip(max=self.end_s) - near[:, 0])].tolist()
@@ -141,14 +149,19 @@ class Check(NamedTuple):
     def reason(self) -> str:
         if self.verdict == verdicts.UNKNOWN:
             return self.evidence.why_unknown(*self.wait)
-        return "Everyone on duty was heard elsewhere" if self.verdict == verdicts.MISSED else ""
+        if self.verdict == verdicts.MISSED:
+            return "Everyone on duty was heard elsewhere"
+        evidence, period = self.evidence, spans.of(self[:2])
+        near = _reaching(evidence.waiting_for_sure, self.start_s, self.end_s)
+        rests = verdicts.lapses(near, evidence.every_s, period)[0] >= 0
+        return "It rests on a doubtful visit" if rests else ""
 
 
 def checks_of(evidence: Evidence, periods: Spans, until_s: int) -> list[Check]:
     """A period in which the room was vacant, or that is not over, is judged only if it has lapsed."""
-    found = verdicts.judge(evidence.needed, evidence.sure, evidence.possible, evidence.every_s, periods)
+    found = verdicts.judge(evidence.needed, evidence.counted, evidence.possible, evidence.every_s, periods)
     needed_s = spans.covered(evidence.needed, periods)
-    visited = spans.covered(spans.common(evidence.sure, evidence.needed), periods) > 0
+    visited = spans.covered(spans.common(evidence.counted, evidence.needed), periods) > 0
     whole = needed_s == periods[:, 1] - periods[:, 0]
     counts = (found != verdicts.MET) | whole | (visited & (periods[:, 1] <= until_s))
     return [

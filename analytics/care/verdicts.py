@@ -1,7 +1,7 @@
 """Whether a room was visited in time. NumPy in and out.
 
 Each visit restarts the room's clock. The hours of a round are cut into periods as long as its interval, and a
-period is judged twice: counting only the sure visits, and counting all that may have been a visit.
+period is judged twice: on the visits that count, and on all that may have been a visit.
 """
 
 import numpy as np
@@ -40,8 +40,8 @@ def lapses(waiting: Spans, every_s: int, periods: Spans) -> NDArray[np.int64]:
     return found
 
 
-def judge(needed: Spans, sure: Spans, possible: Spans, every_s: int, periods: Spans) -> NDArray[np.str_]:
-    """Met only on sure visits, and missed only if it is so even with every possible one."""
-    late = lapses(waits(needed, sure), every_s, periods) >= 0
-    late_anyway = lapses(waits(needed, spans.of(sure, possible)), every_s, periods) >= 0
+def judge(needed: Spans, counted: Spans, possible: Spans, every_s: int, periods: Spans) -> NDArray[np.str_]:
+    """Met only on visits that count, and missed only if it is so even with every possible one."""
+    late = lapses(waits(needed, counted), every_s, periods) >= 0
+    late_anyway = lapses(waits(needed, spans.of(counted, possible)), every_s, periods) >= 0
     return np.where(late & late_anyway, MISSED, np.where(late | late_anyway, UNKNOWN, MET))

@@ -15,11 +15,11 @@ from facilities.models.plans import Area
 _CLOCK = {name: forms.TimeInput({"type": "time"}, "%H:%M") for name in ("start", "end")}
 
 
-class CareForm(forms.ModelForm):  # type: ignore[type-arg]
+class CareForm(forms.ModelForm):
     """Its instance has a facility, to which every choice is confined."""
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+    def __init__(self, data: Any, **options: Any) -> None:
+        super().__init__(data, label_suffix="", **options)
         facility = self.instance.facility
         rooms = choices.places(facility).filter(kind=Area.Kind.ROOM)
         rooms = rooms if self.instance.pk else rooms.filter(retired_at=None)
@@ -55,8 +55,8 @@ class RoundForm(CareForm):
         fields = ["name", "areas", "every_min", "stay_s", "start", "end", "group", "first_day", "last_day"]
         widgets = {**_CLOCK, "areas": forms.CheckboxSelectMultiple}
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(self, data: Any, **options: Any) -> None:
+        super().__init__(data, **options)
         staff = self.instance.facility.subjects.filter(kind=Subject.Kind.STAFF)
         choices.offer_groups(self.fields["group"], staff, self.instance.group)
         if not self.instance.pk:
@@ -70,7 +70,7 @@ class ResidentForm(CareForm):
 
 
 class NewResidentForm(ResidentForm):
-    area = forms.ModelChoiceField(None, label="Room")
+    area: Any = forms.ModelChoiceField(None, label="Room")
     start = MomentField(label="Moved in")
 
     def save(self, commit: bool = True) -> Resident:

@@ -16,7 +16,8 @@ class MomentField(forms.DateTimeField):
     def __init__(self, *, seconds: bool = False, **options: Any) -> None:
         shape = "%Y-%m-%dT%H:%M:%S" if seconds else "%Y-%m-%dT%H:%M"
         widget = forms.DateTimeInput({"type": "datetime-local", "step": 1 if seconds else 60}, shape)
-        super().__init__(**options | {"widget": widget})
+        options["widget"] = widget
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> datetime | None:
         if isinstance(value, str) and value.isdecimal() and len(value) <= 10:

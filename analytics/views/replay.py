@@ -22,8 +22,8 @@ class ReplayForm(forms.Form):
     end = MomentField(label="Until", required=False, seconds=True)
     subject = choices.one_of("Who", "Everyone")
 
-    def __init__(self, facility: Facility, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+    def __init__(self, facility: Facility, data: Any = None, **options: Any) -> None:
+        super().__init__(data, label_suffix="", **options)
         self.facility = facility
         choices.offer(self.fields["subject"], facility.subjects.all(), facility)
 

@@ -56,7 +56,7 @@ def _with_offsets(data: QueryDict, correction: Correction) -> QueryDict:
     return data
 
 
-class CorrectionForm(forms.ModelForm):  # type: ignore[type-arg]
+class CorrectionForm(forms.ModelForm):
     start = MomentField(label="From", seconds=True)
     end = MomentField(label="Until", seconds=True)
 

@@ -32,7 +32,14 @@ def _overlapping(kind: Kind, facility: Facility, start_s: int, end_s: int) -> li
 
 def _fetch(kind: Kind, queries: list[QuerySet[Any]], dtype: np.dtype[np.void]) -> Spells:
     area = {Visit: F("area"), Presence: Value(NONE), Doubt: _AREA_OR_NONE}[kind]
-    columns = ["subject", area, "start_s", "end_s", "confidence" if kind is Visit else Value(1), "id"]
+    columns: list[Any] = [
+        "subject",
+        area,
+        "start_s",
+        "end_s",
+        "confidence" if kind is Visit else Value(1),
+        "id",
+    ]
     parts = []
     with connection.cursor() as cursor:
         for query in queries:

@@ -69,7 +69,7 @@ function draw(timeline, holder) {
   const { title, start_s, end_s, legend } = timeline;
   const grid = el("div", { class: "timeline" });
   const reset = el("button", { class: "btn btn-sm btn-outline-secondary py-0", type: "button", onclick: () => zoom(start_s, end_s) }, "Show all");
-  const hint = el("span", { class: "small text-body-secondary d-print-none" }, "Drag along a lane to zoom in");
+  const hint = el("span", { class: "small fw-normal text-body-secondary d-print-none" }, "Drag along a lane to zoom in");
   function zoom(from, to) {
     hint.hidden = !(reset.hidden = from === start_s && to === end_s);
     grid.replaceChildren(...rowsOf(timeline, from, Math.max(to, from + 60), Math.max(holder.clientWidth / TICK_PX - 2, 2), zoom));

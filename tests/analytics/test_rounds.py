@@ -39,13 +39,19 @@ def test_a_glance_or_a_cleaners_visit_meets_no_round(lapse):
 
 
 def test_a_doubtful_visit_is_unknown_until_it_is_confirmed_or_rejected(lapse):
-    lapse.visit(lapse.nurse, 4, confidence=0.4)
+    lapse.visit(lapse.nurse, 4, confidence=0.2)
     assert lapse.why() == ("unknown", "A visit was too short or too doubtful to count")
     correction = corrections.start_from(lapse.facility, lapse.nurse.pk, DUSK + 4 * HOUR)
     corrections.save(correction, "manager")
     assert lapse.verdicts()[2] == "met"
     corrections.save(correction, "manager", rejected=True)
     assert lapse.verdicts()[2] == "missed"
+
+
+def test_a_round_that_is_met_on_a_doubtful_visit_says_so(lapse):
+    lapse.visit(lapse.nurse, 4, confidence=0.4)
+    assert lapse.why() == ("met", "It rests on a doubtful visit")
+    assert lapse.checks()[0].reason == ""
 
 
 def test_being_unsurely_placed_next_door_is_no_ground_for_missed(lapse):

@@ -22,7 +22,7 @@ _COLUMNS = (
     Column("round", "Round"),
     Column("state", "State"),
     Column("due", "Due by", "time"),
-    Column("last_visit", "Last sure visit", "time"),
+    Column("last_visit", "Last visit that counted", "time"),
     Column("last_visitor", "By"),
     Column("remark", "Remark"),
 )
@@ -35,7 +35,8 @@ def _rows(facility: Facility, standings: list[Standing], now: int) -> list[Row]:
     inside = {area: f"{staff[person]} seems to be there now" for area, person in present if person in staff}
     rows: list[Row] = []
     for evidence, state, due_s, reason in standings:
-        room, last = evidence.room.pk, ("None seen", "")
+        room = evidence.room.pk
+        last: tuple[Any, Any] = "None seen", ""
         if len(evidence.visits):
             person, _, start_s, end_s, *_ = evidence.visits[evidence.visits["end_s"].argmax()].item()
             last = Cell(end_s, link(person, start_s)), staff[person]

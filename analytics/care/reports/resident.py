@@ -1,5 +1,7 @@
 """One resident's record of visits."""
 
+from typing import Any
+
 import numpy as np
 
 from analytics import spans
@@ -28,8 +30,8 @@ class ResidentFilters(Filters):
 
 def _whereabouts(resident: Resident, whole: tuple[int, int]) -> Table:
     """Every residence and absence that reaches into the period."""
-    lived = [(it, f"Living in {it.area}") for it in resident.residences.select_related("area")]
-    away = [(it, f"Away: {it.reason}" if it.reason else "Away") for it in resident.absences.all()]
+    lived: list[Any] = [(it, f"Living in {it.area}") for it in resident.residences.select_related("area")]
+    away: list[Any] = [(it, f"Away: {it.reason}" if it.reason else "Away") for it in resident.absences.all()]
     rows = [
         (it.start.timestamp(), it.end.timestamp() if it.end else "", words)
         for it, words in (*lived, *away)

@@ -37,7 +37,7 @@ def _found_in_tests(facility: Facility) -> dict[int, float]:
     """For each area, the share of its labelled time that the active model found when that was held out."""
     trained = active_model(facility)
     results = trained.evaluation.report["results"] if trained and trained.evaluation else []
-    own = next(
+    own: dict[str, Any] = next(
         (
             it
             for it in results
@@ -120,7 +120,7 @@ def _periods(facility: Facility, checks: list[Check], names: dict[int, str]) -> 
         Column("start", "From", "time"),
         Column("end", "Until", "time"),
         Column("verdict", "Verdict"),
-        Column("wait_start", "No sure visit from", "time"),
+        Column("wait_start", "No visit counted from", "time"),
         Column("wait_s", "For", "duration"),
         Column("reason", "Why"),
     ]
