@@ -1,6 +1,6 @@
 """The reading store: add readings, and read them back. `beacons.merging` keeps it compact."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,7 +27,7 @@ def packed(readings: Table) -> dict[str, Any]:
     return {"start_ms": int(times.min()), "end_ms": int(times.max()), "count": len(times), "data": data}
 
 
-def unpacked(blobs: Collection[bytes | memoryview]) -> Table:
+def unpacked(blobs: Iterable[bytes | memoryview]) -> Table:
     return packing.join([packing.unpack(blob, STORED) for blob in blobs], STORED)
 
 

@@ -167,9 +167,8 @@ def _load(home: Home, token: str, seconds: int) -> None:
     uvloop.run(run.go())
     median, p95, p99 = np.percentile(run.latencies_s(), [50, 95, 99])
     print(f"  push to screen: median {median:.2f} s, 95th percentile {p95:.2f} s, 99th {p99:.2f} s")
-    print(
-        f"  subjects on the map: {len(json.loads(run.last_frame)['rows'])}; pushes turned away: {dict(run.statuses)}"
-    )
+    print(f"  subjects on the map: {len(json.loads(run.last_frame)['rows'])}")
+    print(f"  pushes turned away: {dict(run.statuses)}")
     print(f"  review behind, each minute (s): {run.behind_s}")
     print(f"  memory without jobs, each minute (MB): {[round(it) for it in run.megabytes]}")
     sent = len(run.acknowledged) * 10 * SUBJECTS // PUSHES_A_SECOND
@@ -192,9 +191,8 @@ def _locate(home: Home, token: str) -> None:
     uvloop.run(hammer(home.port, messages, 1, 4))
     for clients in (1, 8):
         took = [took for status, took in uvloop.run(hammer(home.port, messages, clients, 5)) if status == 200]
-        print(
-            f"  locate, {clients} at once: median {np.median(took) * 1000:.1f} ms, {len(took) / 5:.0f} a second"
-        )
+        median_ms = np.median(took) * 1000
+        print(f"  locate, {clients} at once: median {median_ms:.1f} ms, {len(took) / 5:.0f} a second")
 
 
 def _overload(home: Home, token: str) -> None:
@@ -213,9 +211,8 @@ def _overload(home: Home, token: str) -> None:
                 )
                 megabytes.append(_megabytes(home))
         print(f"  overload, 900 clients: answers {dict(Counter(status for status, _ in answers.result()))}")
-        print(
-            f"    a page takes {np.median(pages_s):.1f} s, at worst {max(pages_s):.1f} s; at most {max(megabytes):.0f} MB"
-        )
+        print(f"    a page takes {np.median(pages_s):.1f} s, at worst {max(pages_s):.1f} s")
+        print(f"    memory without jobs: at most {max(megabytes):.0f} MB")
 
     uvloop.run(flood())
 

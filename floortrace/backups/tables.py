@@ -27,7 +27,7 @@ def applied_migrations() -> list[Migration]:
 
 
 def models_at(migrations: list[Migration]) -> list[type[Model]]:
-    apps = MigrationLoader(connection).project_state(migrations).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(connection).project_state(migrations).apps
     every = apps.get_models(include_auto_created=True)
     return [model for model in every if not model._meta.proxy and model._meta.db_table not in _PASSING]
 

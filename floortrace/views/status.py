@@ -16,7 +16,7 @@ from jobs import queue
 _ROLES = {"web": "Pages and devices", "worker": "Background work", "track": "Live tracking"}
 
 
-class BackupsForm(forms.ModelForm):  # type: ignore[type-arg]
+class BackupsForm(forms.ModelForm):
     class Meta:
         model = ServerSettings
         fields = ["backups_kept"]
