@@ -36,12 +36,6 @@ class DatingSerializer(serializers.Serializer[Any]):
     )
 
 
-def validated(serializer: type[serializers.Serializer[Any]], data: Any, **options: Any) -> dict[str, Any]:
-    checked = serializer(data=data, **options)
-    checked.is_valid(raise_exception=True)
-    return dict(checked.validated_data)
-
-
 _dated = extend_schema(parameters=[DatingSerializer])
 dated_writes = extend_schema_view(create=_dated, update=_dated, partial_update=_dated, destroy=_dated)
 

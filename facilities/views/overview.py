@@ -20,7 +20,7 @@ from floortrace.navigation import menu_of
 from jobs import queue
 from jobs.models import Job
 from localization.retraining import retrain
-from localization.training import active_model
+from localization.training import active_model, training_job
 
 # By the URL name of the page that answers it.
 QUESTIONS = {
@@ -43,7 +43,7 @@ QUESTIONS = {
 def _set_up(facility: Facility) -> dict[str, Any]:
     steps = checklist(facility)
     left = [step for step in steps if not step.done]
-    training = queue.jobs_of(facility, retrain).first()
+    training = (queue.jobs_of(facility, retrain) | queue.jobs_of(facility, training_job)).first()
     # Training is tried after every edit, and has nothing to learn from until there are beacons.
     premature = not active_model(facility) and not facility.anchors.exclude(x_m=None).exists()
     premature = premature and not facility.labels.exists()

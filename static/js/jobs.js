@@ -12,6 +12,12 @@ const STATES = {
 const listeners = new Set();
 let socket, latest;
 
+let leaving = false;
+addEventListener("beforeunload", () => (leaving = true));
+
+/** Unless the user has just followed a link, which a reload would cancel. */
+export const reloadPage = () => leaving || location.reload();
+
 export const isOver = ({ state }) => state !== "queued" && state !== "running";
 
 /** Calls `listener` with the facility's recent jobs whenever they change. Returns a function that stops it. */
@@ -75,7 +81,7 @@ export function followJobsIn(root) {
     box.dataset.followed = "";
     followJob(box.dataset.job, box).then((job) => {
       box.dispatchEvent(new CustomEvent("job-over", { bubbles: true, detail: job }));
-      if ("reload" in box.dataset && job.state === "done") location.reload();
+      if ("reload" in box.dataset && job.state === "done") reloadPage();
     });
   }
 }
