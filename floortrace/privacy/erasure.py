@@ -27,7 +27,6 @@ from facilities.models.privacy import BlankSpan
 from floortrace.flows.review import bring_up_to_date
 from floortrace.privacy.mentions import remove_mentions
 from floortrace.uploads import undoing
-from floortrace.uploads.report import without_ids
 from jobs import leases, queue
 from jobs.models import Job
 from jobs.queue import Progress
@@ -136,10 +135,7 @@ def _clear_uploads(facility: Facility) -> None:
     """Whom a file names is not known until it is loaded, so all that are waiting go."""
     for upload in facility.uploads.filter(state__in=[Upload.State.DRAFT, Upload.State.FAILED]):
         undoing.undo(upload)
-    for upload in facility.uploads.filter(has_examples=True):
-        undoing.delete_files(upload)
-        upload.result, upload.has_examples = without_ids(upload.result or {}), False
-        upload.save(update_fields=["result", "has_examples"])
+    undoing.forget_examples(facility.uploads.all())
 
 
 def _replace_models(facility: Facility, since: datetime, surveyed: bool, progress: Progress) -> None:
@@ -172,4 +168,4 @@ def _forget_live(facility: Facility, subject: int) -> None:
         state.positions = positions.pack(latest.compress(latest["subject"] != subject))
         state.condition.get("offsets_db", {}).pop(str(subject), None)
         state.save()
-    facility.frames.filter(topic__in=["live", "rounds", "jobs"]).delete()
+    facility.frames.filter(topic__in=["live", "jobs"]).delete()

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
+import numpy as np
 from django.db.models import Q, QuerySet, Sum
 
 from analytics.models.retail import OfferMade
@@ -53,7 +54,10 @@ def _readings(subject: Subject) -> Rows:
     facility, devices = subject.facility, attribution.devices_of([subject.pk])
     anchors = dict(facility.anchors.values_list("pk", "code"))
     hours = set(store.segments(facility, devices=devices).values_list("hour", flat=True))
-    for hour in sorted(hours.union(store.hours(facility) if store.batches(facility).exists() else ())):
+    for blob in store.batches(facility).values_list("data", flat=True).iterator(chunk_size=20):
+        unmerged = store.unpacked([blob])
+        hours.update((unmerged["time_ms"][np.isin(unmerged["moving"], list(devices))] // HOUR_MS).tolist())
+    for hour in sorted(hours):
         own = evidence.readings_in(facility, [Span(subject.pk, hour * HOUR_MS, (hour + 1) * HOUR_MS)])
         times = {time_ms: _cell(facility, from_ms(time_ms)) for time_ms in set(own["time_ms"].tolist())}
         yield from ((times[time_ms], anchors[anchor], rssi) for time_ms, _, anchor, rssi in own.tolist())

@@ -9,6 +9,7 @@ from beacons.clock import from_ms, to_ms
 from beacons.due import Span, coalesce
 from beacons.packing import Table
 from facilities.models.facility import Facility
+from localization import recordings
 from localization.evidence import within
 from localization.training_data import AROUND_LABELS_MS
 
@@ -17,10 +18,11 @@ def surveyed(facility: Facility, start_ms: int, end_ms: int) -> list[Span]:
     """A corrected visit makes a label too, but that is a record of someone's work, and no survey."""
     first, last = from_ms(start_ms - AROUND_LABELS_MS), from_ms(end_ms + AROUND_LABELS_MS)
     labels = facility.labels.filter(Q(start__gte=first) | Q(end__gte=first), start__lte=last, correction=None)
-    return coalesce(
+    spans = [
         (subject, to_ms(start) - AROUND_LABELS_MS, to_ms(end or start) + AROUND_LABELS_MS)
         for subject, start, end in labels.values_list("subject", "start", "end")
-    )
+    ]
+    return coalesce([*spans, *recordings.spans(facility)])
 
 
 def during(facility: Facility, readings: Table, spans: list[Span]) -> NDArray[np.bool_]:

@@ -17,20 +17,18 @@ from beacons.heard import Heard
 from beacons.pipeline import Admission, admit
 from beacons.tokens import issue_token
 from facilities import audit
-from floortrace.privacy.erasure import erase
+from floortrace.privacy.erasure import erase, start_erasure
 from floortrace.uploads import lifecycle
 from localization.engine.contract import no_progress
 from localization.training import active_model
+from tests.support.night import Night
 from tests.support.privacy import placed, review, seconds_heard
 from tests.support.sites import EAST, NOON_MS, WEST, add_readings, make_facility, standing
+from tests.support.uploads import as_csv
 
 API = "/api/v1/facilities/ward"
 CODE, NAME = "badge-0017", "Caregiver 1"
 HER_DAY = standing(CODE, WEST, NOON_MS, 120)
-
-
-def as_csv(rows):
-    return "time,subject,anchor,rssi\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
 
 
 def upload(facility, kind, path, text):
@@ -127,6 +125,16 @@ def test_her_badge_can_be_used_again(facility, erased):
     erased()
     admitted = add_readings(facility, HER_DAY + standing(CODE, WEST, now_ms() + 1000, 2))
     assert (len(admitted.readings), admitted.dropped) == (8, {"erased": 480})
+
+
+def test_rounds_that_she_did_become_unknown_and_not_missed(facility, run_jobs):
+    night = Night(facility)
+    night.work(night.person("Caregiver 2"))
+    night.work(night.nurse, visits=[1, 2.5, 4, 5.5, 7])
+    assert set(night.verdicts()) == {"met"}
+    start_erasure(night.nurse, "test")
+    run_jobs()
+    assert set(night.verdicts()) == {"unknown"}
 
 
 def test_erasure_may_run_twice(facility, person, erased):

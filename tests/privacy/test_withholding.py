@@ -71,6 +71,14 @@ def test_survey_of_a_private_area_keeps_its_readings(facility, admin, east):
     assert len(seconds_heard(facility, "nurse")) == 60 and not len(placed(facility, "nurse"))
 
 
+def test_survey_that_is_still_being_recorded_keeps_its_readings(facility, admin, east):
+    make_private(admin, east)
+    add_readings(facility, standing("nurse", EAST, NOON_MS, 60))
+    facility.recordings.create(subject=facility.subjects.get(), start=from_ms(NOON_MS))
+    review(facility)
+    assert len(seconds_heard(facility, "nurse")) == 60
+
+
 def test_slip_in_the_settings_does_not_destroy_the_history(facility, admin, east):
     add_readings(facility, there_and_back("nurse"))
     review(facility)
