@@ -70,6 +70,7 @@ class Own(PrimaryKeyRelatedField[Model]):
 
     def get_queryset(self) -> QuerySet[Any]:
         queryset, facility = super().get_queryset(), self.context.get("facility")
+        assert queryset is not None
         return of_facility(queryset, facility) if facility else queryset.none()
 
 

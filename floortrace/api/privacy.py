@@ -152,7 +152,7 @@ class People(FacilityAPI, mixins.ListModelMixin, viewsets.GenericViewSet[Subject
     serializer_class = PersonSerializer
 
     @extend_schema(parameters=[PersonSearchSerializer])
-    def list(self, request: Request) -> Response:  # type: ignore[override]
+    def list(self, request: Request) -> Response:
         """The staff, or those who match `q`. It finds a visitor by the id that their phone sends."""
         rows = found(self.facility, self.checked(PersonSearchSerializer, request.query_params)["q"])
         return self.get_paginated_response(PersonSerializer(self.paginate_queryset(rows), many=True).data)

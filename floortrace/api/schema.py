@@ -36,7 +36,7 @@ _READING = _object(
     anchor=_TEXT | {"description": "The id of the beacon or gateway", "example": "beacon-1"},
     rssi={"type": "number", "description": "In dBm", "example": -67},
 ) | {"required": ["subject", "anchor", "rssi"]}
-_RECEIPT = {
+_RECEIPT: dict[str, Schema] = {
     "accepted": _INTEGER,
     "dropped": {
         "type": "object",

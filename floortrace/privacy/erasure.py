@@ -41,7 +41,10 @@ def start_erasure(subject: Subject, actor: Any) -> Job:
     facility, now = subject.facility, timezone.now()
     audit.record(facility, actor, audit.Kind.CHANGE, f"Erased subject number {subject.pk}")
     # What the job needs to know once the subject is gone, should it have to start again.
-    known = {"since_ms": _first_heard_ms(subject) or to_ms(now), "surveyed": subject.labels.exists()}
+    known: dict[str, Any] = {
+        "since_ms": _first_heard_ms(subject) or to_ms(now),
+        "surveyed": subject.labels.exists(),
+    }
     url = reverse("privacy-people", args=[facility.name])
     return queue.start(facility, erase, "Erasing a person's data", url=url, subject=subject.pk, **known)
 

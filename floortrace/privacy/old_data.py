@@ -142,8 +142,8 @@ def delete_positions(facility: Facility, first_day: date) -> set[int]:
 
 def forget_visitors(facility: Facility, subjects: list[int]) -> None:
     """A visitor of whom nothing is left is not recognised when they come again."""
-    waiting = store.unpacked(store.batches(facility).values_list("data", flat=True)) if subjects else None
-    here_now = set() if waiting is None else set(np.unique(waiting["moving"]).tolist())
+    unmerged = list(store.batches(facility).values_list("data", flat=True)) if subjects else []
+    here_now = set(np.unique(store.unpacked(unmerged)["moving"]).tolist())
     for at in range(0, len(subjects), _ROWS_AT_ONCE):
         lot = facility.subjects.filter(pk__in=subjects[at : at + _ROWS_AT_ONCE], kind=Subject.Kind.VISITOR)
         owners = dict(Device.objects.filter(subject__in=lot).values_list("pk", "subject"))

@@ -118,7 +118,8 @@ def _delete_new_readings(facility: Facility, stay: Span) -> None:
         return
     with transaction.atomic():
         touching = _blanks(facility, start_ms - _FLICKER_MS, end_ms + _FLICKER_MS).filter(subject=who)
-        (whole,) = coalesce([stay, *touching.values_list("subject", "start_ms", "end_ms")], _FLICKER_MS)  # type: ignore[list-item]
+        earlier = [Span(who, *span_ms) for span_ms in touching.values_list("start_ms", "end_ms")]
+        (whole,) = coalesce([stay, *earlier], _FLICKER_MS)
         touching.delete()
         facility.blank_spans.create(subject=who, start_ms=whole.start_ms, end_ms=whole.end_ms)
     spared = surveyed(facility, whole.start_ms, whole.end_ms)
