@@ -75,7 +75,7 @@ def read(
 ) -> Table:
     """The distinct readings from `start_ms` up to `end_ms`, of all moving devices or some, in time order."""
 
-    def wanted(blob: bytes) -> Table:
+    def wanted(blob: bytes | memoryview) -> Table:
         readings = packing.unpack(blob, STORED)
         return readings.compress((readings["time_ms"] >= start_ms) & (readings["time_ms"] < end_ms))
 

@@ -105,6 +105,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static", ("plotly", _plotly / "package_data")]
 WHITENOISE_USE_FINDERS = True
+BOOTSTRAP5 = {"set_placeholder": False, "success_css_class": ""}
 LEAFLET_CONFIG = {"TILES": [], "RESET_VIEW": False, "SCALE": None}
 
 MEDIA_ROOT = env.str("FLOORTRACE_FILES", str(HOME / "files"))
