@@ -32,7 +32,7 @@ DAYS = [FIRST_DAY + timedelta(days=n) for n in range(CareHome.survey_days)]
 
 
 def track_held_out(facility: Facility, sim: CareHome, method: str) -> None:
-    whole = sim.clock(DAYS[0]), sim.clock(DAYS[-1], 32)
+    whole = sim.clock(DAYS[0]), sim.clock(DAYS[-1], 56)  # the newest day is training's unlabelled traffic
     store_readings(facility.sources.get(), sim, [(*whole, None)])
     merge(facility)
     data, staff = training_data(facility), facility.subjects.values_list("pk", flat=True)

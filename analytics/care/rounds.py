@@ -77,9 +77,9 @@ def hours_of(round: Round, days: list[date]) -> Spans:
 
 
 def evidence_on(round: Round, start_s: int, end_s: int) -> Iterator[Evidence]:
-    """It reaches back a day and an interval, as the clocks were already running."""
+    """The clocks were already running, so it reaches back by whole days: a due time must not drift."""
     facility, rooms = round.facility, list(round.areas.all())
-    work = Work(facility, start_s - _DAY_S - round.every_min * 60, end_s, round.group)
+    work = Work(facility, (start_s - round.every_min * 60) // _DAY_S * _DAY_S - _DAY_S, end_s, round.group)
     whole, ids = (work.start_s, work.end_s), [room.pk for room in rooms]
     hours = hours_of(round, shifts.days_around(*whole, facility.zone))
     blind, visits, lived = work.blind(hours), work.visits_to(ids), Rooms(facility)

@@ -1,5 +1,6 @@
 """Filters that choose among a facility's own subjects and areas."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -11,6 +12,13 @@ from facilities.models.facility import Facility
 from facilities.models.plans import Area
 
 FOLLOWED = (Subject.Kind.STAFF, Subject.Kind.ASSET)
+
+
+def naturally(name: object) -> list[Any]:
+    """A key that puts "Room 2" before "Room 10"."""
+    return [
+        (len(part), part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", str(name).lower()))
+    ]
 
 
 def followed(facility: Facility) -> QuerySet[Subject]:

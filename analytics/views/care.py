@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from analytics.care.badges import settings_of
 from analytics.care.records import in_words
+from analytics.reports.choices import naturally
 from analytics.views.care_forms import CareForm, SettingsForm
 from facilities import audit
 from facilities.models.facility import Facility
@@ -46,7 +47,7 @@ def care_setup(request: HttpRequest, facility: Facility) -> HttpResponse:
 
 @facility_page(Role.MANAGER)
 def residents(request: HttpRequest, facility: Facility) -> HttpResponse:
-    listed = facility.residents.prefetch_related("residences__area", "absences")
+    listed = sorted(facility.residents.prefetch_related("residences__area", "absences"), key=naturally)
     return render(request, "analytics/residents.html", {"residents": listed, "now": timezone.now()})
 
 

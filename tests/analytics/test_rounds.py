@@ -129,6 +129,11 @@ def test_the_board_follows_the_clock(night, hours, state):
         assert [(it.state, it.due_s) for it in board(night.facility, now_s())] == [(state, DUSK + 15210)]
 
 
+def test_a_room_that_was_never_visited_keeps_one_due_time(night):
+    night.facility.rounds.update(start=None, end=None)
+    assert len({board(night.facility, DAWN + later_s)[0].due_s for later_s in (0, 20, 600)}) == 1
+
+
 def test_the_board_raises_no_alarm_once_the_caregiver_is_unheard(night):
     night.work(night.nurse, [0.5, 2.2], end=4)
     with time_machine.travel(moment(4.5), tick=False):

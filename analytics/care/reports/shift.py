@@ -49,7 +49,7 @@ class _Lanes:
         self.load, self.work, self.hours = load, load.work, hours
         self.areas, self.link = choices.area_names(self.work.facility), visit_links(self.work.facility)
         people = [person for person in load.duty if load.of(person, hours)[0]]
-        self.people = sorted(people, key=lambda person: str(self.work.staff[person]))
+        self.people = sorted(people, key=lambda person: choices.naturally(self.work.staff[person]))
 
     def _bars(self, visits: Visits, style: str, words: str = "in") -> list[Bar]:
         return [

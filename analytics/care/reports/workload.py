@@ -60,7 +60,8 @@ class Load:
 
 def by_caregiver(load: Load, hours: Spans) -> Table:
     loads = {person: load.of(person, hours).tolist() for person in load.duty}
-    rows = sorted((str(load.work.staff[person]), *row) for person, row in loads.items() if row[0])
+    rows = [(str(load.work.staff[person]), *row) for person, row in loads.items() if row[0]]
+    rows.sort(key=lambda row: choices.naturally(row[0]))
     columns = [Column("caregiver", "Caregiver"), *COLUMNS]
     return Table("caregivers", "By caregiver", columns, rows, NOTE, "No staff were heard.")
 
