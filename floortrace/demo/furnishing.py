@@ -72,6 +72,6 @@ def _furnish_shop(facility: Facility, areas: dict[str, Area]) -> None:
         after_area=areas["Dairy"],
         linger_s=20,
     )
-    shoppers = {"subject_kind": "visitor", "minutes": 1}
-    _rule(facility, "Open another till", Rule.Kind.CROWD, areas=[areas["Checkouts"]], most=2, **shoppers)
-    _rule(facility, "Offer help", Rule.Kind.STAY, areas=[areas["Electronics"]], **shoppers | {"minutes": 4})
+    shoppers, tills, helped = {"subject_kind": "visitor"}, [areas["Checkouts"]], [areas["Electronics"]]
+    _rule(facility, "Open another till", Rule.Kind.CROWD, areas=tills, most=2, **shoppers)
+    _rule(facility, "Offer help", Rule.Kind.STAY, areas=helped, minutes=2, **shoppers)

@@ -1,10 +1,12 @@
 """A manager's questions, answered on the page with figures that are worked out here from the script."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from random import Random
 
 import pytest
+from django.db import connections
 from playwright.sync_api import expect
 
 from analytics.reports.period import today
@@ -70,7 +72,9 @@ def test_todays_heatmap_follows_the_shop_and_saves_as_a_picture(shop, page_as, w
     page = page_as("manager", of=shop)
     page.goto(f"{web}/f/shop/reports/heatmap?measure=dwell")
     expect(page.locator("#map")).to_contain_text("Minutes per m²")
-    happen(shop, crowd(shop, "b", 3, start, ("Bakery", 180)))
+    with ThreadPoolExecutor(1) as elsewhere:  # Channels cannot send from Playwright's thread
+        elsewhere.submit(happen, shop, crowd(shop, "b", 3, start, ("Bakery", 180))).result()
+        elsewhere.submit(connections.close_all)
     expect(page.locator("#areas tbody tr").first).to_have_text("BakeryGround39 min", timeout=20_000)
     with page.expect_download() as saved:
         page.get_by_role("button", name="PNG").click()
