@@ -18,7 +18,9 @@ _BEFORE_MS = 60_000
 
 
 def begin(subject: Subject) -> None:
-    Recording.objects.get_or_create(facility=subject.facility, subject=subject, defaults={"start": timezone.now()})
+    Recording.objects.get_or_create(
+        facility=subject.facility, subject=subject, defaults={"start": timezone.now()}
+    )
 
 
 def spans(facility: Facility) -> list[Span]:

@@ -46,8 +46,11 @@ def read_ids(column: pl.Series) -> pl.Series:
 
 
 def read_exact_ids(column: pl.Series) -> pl.Series:
-    """Ids as they are, unless the whole column has been saved as decimals."""
-    return read_ids(column) if column.unique().str.contains(_RESPELT).all() else column
+    """Ids as they are, but for full-width digits, or a whole column that was saved as decimals."""
+    if column.unique().str.contains(_RESPELT).all():
+        return read_ids(column)
+    is_wide = column.str.contains("^[０-９]+$").fill_null(False)
+    return read_ids(column).zip_with(is_wide, column) if is_wide.any() else column
 
 
 def _whole_numbers(names: pl.Series) -> pl.Series:

@@ -26,7 +26,7 @@ def _text(help_text: str, **more: Any) -> serializers.CharField:
 
 def _one_of(*choices: str) -> serializers.ChoiceField:
     # The usual message repeats the input, which may be text that cannot be encoded.
-    wrong = {"invalid_choice": f"Choose {' or '.join(choices)}."}
+    wrong: dict[str, Any] = {"invalid_choice": f"Choose {' or '.join(choices)}."}
     return serializers.ChoiceField(choices, required=False, allow_blank=True, error_messages=wrong)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from beacons.tables import limits
 from beacons.tables.files import open_table, open_tables
-from beacons.tables.numbers import read_amounts, read_ids, read_numbers
+from beacons.tables.numbers import read_amounts, read_exact_ids, read_ids, read_numbers
 from beacons.tables.times import TimeFormat, UnclearDates, find_day_first
 from facilities.errors import Refusal
 from tests.support.uploads import zipped
@@ -167,6 +167,7 @@ def test_numbers_are_read_as_people_write_them():
     column = pl.Series(["-76,5", "−76.5", "(76.5)", "76.5-", "-７６.５ dBm", "inf", "about 3", None])
     assert read_numbers(column).to_list() == [-76.5] * 5 + [None] * 3
     assert read_ids(pl.Series(["41.0", "007", "1.10", "#N/A"])).to_list() == ["41", "007", "1.10", None]
+    assert read_exact_ids(pl.Series(["４１", "2.0", "None", "a"])).to_list() == ["41", "2.0", "None", "a"]
 
 
 def test_amounts_take_their_decimal_mark_from_the_column():

@@ -2,10 +2,11 @@ import gzip
 import json
 
 import pytest
+from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from beacons import merging
+from beacons import erased, merging
 from beacons.directory import Directory
 from beacons.models.store import Batch
 from beacons.models.uploads import Source, Upload
@@ -198,6 +199,16 @@ def test_visitors_ids_are_stored_nowhere_and_staff_keep_theirs(load):
     kept = [list(rows.values()) for rows in (shop.subjects, shop.devices, shop.uploads, shop.mappings)]
     assert "ad-id-77" not in repr(kept)
     assert [row[1][:7] for row in stored(shop)] == ["clerk", "visitor"]
+
+
+def test_a_late_file_does_not_bring_an_erased_person_back(facility, load):
+    erased.remember(facility, ["gone"], timezone.now())
+    load("readings", as_csv([(NOON_MS, who, "b1", -70) for who in ("gone", "7")]))
+    load("labels", f"subject,start,end,area\ngone,{T0},{T2},West\n7,{T0},{T2},West")
+    assert (len(stored(facility)), facility.labels.count()) == (1, 1)
+    assert "gone" not in repr(
+        [list(it.values()) for it in (facility.subjects, facility.devices, facility.uploads)]
+    )
 
 
 CELLS = st.sampled_from(
