@@ -28,6 +28,7 @@ class FacilityAPI(GenericAPIView[Any]):
     read_role = Role.ADMIN
     write_role = Role.ADMIN
     filter_backends: Any = [Filters]
+    metadata_class = None  # the schema describes each view, so OPTIONS need not
     lookup_value_regex = r"[0-9]{1,18}"
     facility: Facility
     role: Role

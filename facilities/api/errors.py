@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.db import DataError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -17,4 +18,6 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response(error.message_dict if by_field else {"detail": " ".join(error.messages)}, 400)
     if isinstance(error, RequestDataTooBig | RecursionError):
         return Response({"detail": "The body is too large or too deeply nested."}, 413)
+    if isinstance(error, OverflowError | DataError):
+        return Response({"detail": "A number or a date is out of range."}, 400)
     return exception_handler(error, context)

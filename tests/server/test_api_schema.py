@@ -47,6 +47,11 @@ def test_docs_page_tries_a_request_without_the_internet(page_as, web):
     assert answer.value.status == 200
 
 
+def test_huge_number_and_options_get_no_server_error(admin):
+    assert admin.get("/api/v1/facilities/ward/areas?floor=-1e50").status_code in (200, 400)
+    assert admin.options("/api/v1/facilities/ward/retention").status_code == 405
+
+
 @pytest.fixture
 def target(web, monkeypatch):
     """A facility in which the id 1 names a row of every kind, and from which nothing can be deleted."""
@@ -57,7 +62,8 @@ def target(web, monkeypatch):
         facility.anchors.filter(code=code).update(floor=1, x_m=x_m, y_m=y_m)
     add_readings(facility, standing("tag", WEST, NOON_MS, 60))
     facility.trained_models.update(active=False)
-    activate(train(facility, "nearest-anchor"))
+    activate(trained := train(facility, "nearest-anchor"))
+    facility.trained_models.update(file=trained.file)
     review(facility)
     dispatch = FacilityAPI.dispatch
 
