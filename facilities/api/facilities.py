@@ -12,6 +12,7 @@ from facilities.founding import delete_facility, require_owner
 from facilities.models.facility import Facility
 from facilities.roles import Role
 from floortrace.checklist import checklist
+from floortrace.flows.facility_settings import save_settings
 
 
 class FacilitySerializer(serializers.ModelSerializer[Facility]):
@@ -48,6 +49,9 @@ class FacilityDetail(FacilityAPI, generics.RetrieveUpdateDestroyAPIView[Facility
 
     def get_object(self) -> Facility:
         return self.facility
+
+    def perform_update(self, serializer: serializers.BaseSerializer[Facility]) -> None:
+        save_settings(self.facility, **serializer.validated_data)
 
     def perform_destroy(self, instance: Facility) -> None:
         require_owner(self.request.user)

@@ -14,6 +14,7 @@ from facilities.founding import delete_facility, require_owner
 from facilities.models.facility import Facility
 from facilities.pages import facility_page
 from facilities.roles import Role
+from floortrace.flows.facility_settings import save_settings
 
 
 class FacilityForm(forms.ModelForm):
@@ -60,7 +61,8 @@ def settings(request: HttpRequest, facility: Facility) -> HttpResponse:
     if form.is_valid():
         audit.note(request, audit.Kind.CHANGE, f"Changed the settings: {', '.join(form.changed_data)}")
         messages.success(request, "The settings are saved.")
-        return redirect("facility-settings", form.save().name)
+        save_settings(facility, **form.cleaned_data)
+        return redirect("facility-settings", facility.name)
     return render(request, "facilities/settings.html", {"form": form})
 
 

@@ -64,6 +64,8 @@ def test_renamed_facility_moves_and_a_refused_name_does_not(admin):
     assert "cannot hold a slash" in admin.post("/f/ward/settings", NEW | {"name": "a/b"}).text
     assert admin.post("/f/ward/settings", NEW).url == "/f/Rose%20Court/settings"
     assert Facility.objects.get().timezone == "Asia/Tokyo"
+    admin.patch("/api/v1/facilities/Rose Court", {"type": "retail"}, content_type="application/json")
+    assert Facility.objects.get().type == "retail"
 
 
 def test_deleting_a_facility_takes_its_name_and_removes_its_files(owner, admin, facility):

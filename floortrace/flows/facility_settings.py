@@ -1,0 +1,14 @@
+"""What follows from a change of a facility's settings."""
+
+from analytics.retail import rollup
+from facilities.models.facility import Facility
+
+
+def save_settings(facility: Facility, **values: str) -> None:
+    """Roll-ups are by local day and hour, so another zone or type has them made again."""
+    changed = [name for name, value in values.items() if getattr(facility, name) != value]
+    for name in changed:
+        setattr(facility, name, values[name])
+    facility.save(update_fields=changed)
+    if {"timezone", "type"} & set(changed):
+        rollup.mark_all(facility)
