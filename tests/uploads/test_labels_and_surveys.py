@@ -101,7 +101,7 @@ def test_every_layout_of_a_survey_gives_the_same_scans_once(facility, load, tabl
     assert facility.scans.count() == 2
 
 
-def test_sales_take_corrected_columns_and_land_whole(load):
+def test_sales_take_corrected_columns_and_land_whole(load, client_as):
     shop = make_facility("shop", type="retail")
     table, columns = (
         "Tag;Gruppe;Umsatz\n13.01.2026;West;12,50\n",
@@ -112,3 +112,4 @@ def test_sales_take_corrected_columns_and_land_whole(load):
     upload = load("sales", f"{table}14.01.2026;Toys;3", to=shop, columns=columns)
     assert upload.source.sales_days.count() == 2
     assert upload.result["unknown"] == [{"name": "Toys", "count": 1}]
+    assert "sales/categories" in client_as("admin", of=shop).get(f"/f/shop/uploads/{upload.pk}").text
