@@ -25,7 +25,7 @@ from localization.engine.records import NONE
 SURE = 0.5  # a visit with less confidence is doubtful, and is listed to be checked
 # The tracker's confidence knows nothing of rounds, whose rooms are visited far more often than their
 # neighbours. So a visit meets a round from a lower confidence; benchmarks/rounds.py measures what that risks.
-COUNTS = 0.3
+COUNTS = 0.2
 # The tracker may see only part of a visit, so a spell of this share of the stay could have been one.
 _PART_SEEN = 0.5
 _FRINGE_S = 120

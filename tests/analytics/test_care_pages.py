@@ -29,7 +29,7 @@ def rows(client, report, table, **query):
 
 
 def test_a_nursing_admin_finds_out_whether_a_room_was_seen_to_last_night(web, page_as, night):
-    night.visit(night.nurse, 4, seconds=70, confidence=0.2)
+    night.visit(night.nurse, 4, seconds=70, confidence=0.1)
     page = page_as("manager")
     page.goto(f"{web}/f/ward/reports/shift?to=2026-03-02&shift={night.shift.pk}")
     # 4 × 90 s + 70 s in the room. The longest gap is from 01:13:30 to 03:00.
@@ -52,7 +52,7 @@ def test_a_nursing_admin_finds_out_whether_a_room_was_seen_to_last_night(web, pa
     page.locator("#visits tbody a").first.click()
     expect(page.locator("[data-status]")).to_contain_text("Caregiver 1")
     page.get_by_label("Time", exact=True).fill(str(DUSK + 4 * 3600 + 5))
-    expect(page.locator("[data-status]")).to_have_text("Caregiver 1: East (20% sure)")
+    expect(page.locator("[data-status]")).to_have_text("Caregiver 1: East (10% sure)")
     page.get_by_label("Note").fill("Only listened at the door")
     page.get_by_role("button", name="Reject").click()
     expect(cells(page, "rejected", "East").last).to_have_text("Only listened at the door")

@@ -39,7 +39,7 @@ def test_a_glance_or_a_cleaners_visit_meets_no_round(lapse):
 
 
 def test_a_doubtful_visit_is_unknown_until_it_is_confirmed_or_rejected(lapse):
-    lapse.visit(lapse.nurse, 4, confidence=0.2)
+    lapse.visit(lapse.nurse, 4, confidence=0.1)
     assert lapse.why() == ("unknown", "A visit was too short or too doubtful to count")
     correction = corrections.start_from(lapse.facility, lapse.nurse.pk, DUSK + 4 * HOUR)
     corrections.save(correction, "manager")
