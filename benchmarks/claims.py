@@ -1,6 +1,6 @@
 """The nursing, laboratory and factory papers' claims, tried in the simulator.
 
-Options: `nursing`, `lab` or `factory` for one alone, and `--ranging FILE` for real readings at known distances.
+Options: `nursing`, `lab` or `factory` for one alone, and `--ranging FILE` for readings at known distances.
 """
 
 import argparse
@@ -126,10 +126,9 @@ def lab() -> None:
     shares, delays = zip(*map(_zones, SEEDS), strict=True)
     delays_s = np.concatenate(delays)
     print(
-        f"Workstations: {np.mean(shares):.2%} right; of {len(delays_s)} moves, {np.sum(delays_s <= 30)} shown",
-        end=" ",
+        f"Workstations: {np.mean(shares):.2%} right; of {len(delays_s)} moves, "
+        f"{np.sum(delays_s <= 30)} shown within 30 s, half within {np.median(delays_s):.0f} s"
     )
-    print(f"within 30 s, half within {np.median(delays_s):.0f} s")
 
 
 def _factory_errors_m(

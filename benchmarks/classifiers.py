@@ -75,7 +75,7 @@ def _keep_pushing(client: httpx.Client, over: Callable[[], bool]) -> str:
             ages_s.append(time.time() - datetime.fromisoformat(shown[0]["time"]).timestamp())
         time.sleep(max(began + 1 - time.time(), 0))
     push_ms, age_s = (np.percentile(values, 95) if values else np.nan for values in (pushes_ms, ages_s))
-    return f"{len(pushes_ms)} pushes; at the 95th percentile one took {push_ms:.0f} ms and the map was {age_s:.1f} s old"
+    return f"{len(pushes_ms)} pushes; 95th percentiles: a push {push_ms:.0f} ms, the map's age {age_s:.1f} s"
 
 
 def main(argv: list[str]) -> None:
@@ -112,6 +112,5 @@ def _compare(client: httpx.Client, split: str, chosen: dict[str, str]) -> None:
             *(f"{result['scores'][name]:11.4f}" for name in FIGURES),
             f"{result['cpu_s']:11.1f}",
         )
-    print(
-        f"all eight: {sum(result['cpu_s'] for result in results):.0f} s of CPU, {time.time() - began:.0f} s in all"
-    )
+    cpu_s = sum(result["cpu_s"] for result in results)
+    print(f"all eight: {cpu_s:.0f} s of CPU, {time.time() - began:.0f} s in all")

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from localization.engine.kalman import Floats, Kalman
+from localization.engine.ranging import PathLoss
 from localization.engine.records import Scan
 from localization.engine.settings import Settings
 from localization.engine.windowed.signals import Ints, Windows
 
 Rows = NDArray[np.float32]
 UNHEARD_DBM = -110
-PHONE_DBM_AT_1_M, PHONE_EXPONENT = -59, 2
+SPAN = 50  # of levels, roughly. Other columns are given a like one, as classifiers scale them all alike
 
 
 def levels(rssi: Floats) -> Floats:
@@ -62,9 +63,10 @@ def rssi_rows(rssi: Floats, settings: Settings) -> Floats:
 
 def _events(level: Floats, nearest: Ints) -> Floats:
     """The table of Stavrou et al. 2019: the nearest anchors' numbers, distances and signals."""
+    numbers = (nearest + 1) * max(SPAN // level.shape[1], 1)
     level = np.take_along_axis(level, nearest, axis=1)
-    distance_m = 10 ** ((PHONE_DBM_AT_1_M - UNHEARD_DBM - level) / (10 * PHONE_EXPONENT))
-    return np.hstack([np.where(level, nearest + 1, 0), np.where(level, distance_m, 0), level])
+    distance_m = PathLoss().distance_m(level + UNHEARD_DBM)
+    return np.hstack([np.where(level, numbers, 0), np.where(level, distance_m.clip(max=SPAN), 0), level])
 
 
 def _clock(time_ms: Ints, timezone: str) -> Floats:
