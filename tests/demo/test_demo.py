@@ -6,6 +6,7 @@ from django.test import Client
 
 from analytics.models.retail import OfferMade, SalesDay
 from beacons import store
+from beacons.clock import to_ms
 from floortrace.demo import entry, history, sites
 from tests.support.programs import eventually
 
@@ -40,15 +41,18 @@ def test_a_restart_keeps_the_facility_and_doubles_none_of_its_history(db, settin
     monkeypatch.setattr(history, "HISTORY_DAYS", 0)
     monkeypatch.setattr(history, "_wait_for_models", lambda sites: None)
     monkeypatch.setattr(history, "running", lambda role: ["a web process"])
+    monkeypatch.setattr(history, "OUTAGE_DAYS_AGO", 0)
     kept = []
     for _ in range(2):
         [site] = sites.open_sites()
         day = site.sim.day_of(history.now_ms() / 1000) - timedelta(1)
-        start_s, noon_s = site.sim.clock(day), site.sim.clock(day, 12)
-        history.fill_history(site.facility, lambda *_: None, [site.facility.pk], site.sim.zone.key, noon_s)
+        start_s, until_s = site.sim.clock(day), site.sim.clock(day, 16)
+        history.fill_history(site.facility, lambda *_: None, [site.facility.pk], site.sim.zone.key, until_s)
         count = len(store.read(site.facility, 1000 * start_s))
         kept.append((site.facility.pk, count, SalesDay.objects.count(), OfferMade.objects.count()))
     assert kept[0] == kept[1] and all(kept[0])
+    outage = site.facility.outages.get()
+    assert not len(store.read(site.facility, to_ms(outage.start), to_ms(outage.end)))
 
 
 @pytest.mark.parametrize("arguments", [["--hours", "nan"], []])

@@ -37,12 +37,11 @@ async function refresh() {
   const answer = await fetch(location).catch(() => null);
   if (!answer?.ok || answer.redirected) return;
   const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
-  const stats = document.querySelector(".stats");
   const warnings = (page) => page.querySelectorAll(".alert-warning[role=status]");
   warnings(document).forEach((warning) => warning.remove());
   data = JSON.parse(fresh.getElementById("data").textContent);
-  stats.replaceWith(...warnings(fresh), fresh.querySelector(".stats"));
-  document.getElementById("areas").replaceWith(fresh.getElementById("areas"));
+  map.element.closest(".card").before(...warnings(fresh));
+  for (const part of [".stats", "#areas"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
   draw();
 }
 
