@@ -1,0 +1,61 @@
+"""Stored data opens whole in every later release."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.servers import Home
+
+RELEASES = sorted((Path(__file__).parents[1] / "homes").glob("*.zip"))
+OPEN_EVERYTHING = """
+from pathlib import Path
+from django.contrib.auth.models import User
+from django.test import Client
+from facilities.models.facility import Facility
+from floortrace.cli import _run
+from localization import evidence, model_files
+from beacons import store
+for facility in Facility.objects.all():
+    for kind in ("readings", "labels", "positions", "visits"):
+        _run(["export", facility.name, kind, "--output", str(Path({folder!r}) / f"{{facility}}-{{kind}}.csv")])
+    for trained in facility.trained_models.all():
+        assert len(model_files.load(trained).review(evidence.attributed(facility, store.read(facility))))
+    client = Client()
+    client.force_login(facility.memberships.get().user, "django.contrib.auth.backends.ModelBackend")
+    assert client.get(f"/f/{{facility}}/", follow=True).status_code == 200
+"""
+
+
+@pytest.mark.parametrize("from_backup", [False, True])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_a_home_or_backup_of_each_release_opens_whole(home, tmp_path, release, from_backup):
+    shutil.unpack_archive(release, then := tmp_path / "then")
+    if from_backup:
+        home.run("restore", then / "backup.zip")
+    else:
+        shutil.move(then / "home", home.path)
+    home.python(OPEN_EVERYTHING.format(folder=str(tmp_path)))
+    expected = {path.name: path.read_text() for path in then.glob("*.csv")}
+    assert len(expected) == 8
+    assert {name: (tmp_path / name).read_text() for name in expected} == expected
+
+
+def test_an_upgrade_migrates_by_itself_after_a_backup_that_restores(home, tmp_path):
+    home.python(
+        "from tests.support.sites import make_facility; make_facility()\n"
+        "from django.core.management import call_command; call_command('migrate', 'axes', 'zero')"
+    )
+    assert "Upgrading" in home.attempt("token", "ward").stderr
+    [backup] = (home.path / "backups").glob("before-upgrade-*.zip")
+    restored = Home(tmp_path / "restored")
+    restored.run("restore", backup)
+    assert restored.attempt("token", "ward").stderr == ""
+
+
+def test_a_home_of_a_newer_release_is_left_alone(home):
+    home.python(
+        "from django.db import connection; from django.db.migrations.recorder import MigrationRecorder\n"
+        "MigrationRecorder(connection).record_applied('beacons', '9999_future')"
+    )
+    assert "newer Floortrace" in home.attempt("token", "ward").stderr
