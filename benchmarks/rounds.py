@@ -91,7 +91,7 @@ def show(totals: dict[str, Counter[tuple[str, str]]]) -> None:
 
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12], help="one simulated home each")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[11], help="one simulated home each")
     parser.add_argument("--method", default=DEFAULT_METHOD)
     args, totals = parser.parse_args(argv), dict[str, Counter[tuple[str, str]]]()
     for seed in args.seeds:
