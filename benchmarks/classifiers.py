@@ -102,9 +102,8 @@ def _compare(client: httpx.Client, split: str, chosen: dict[str, str]) -> None:
     started = client.post(f"{API}/evaluations", json={"recipes": recipes, "split": split, "folds": 10})
     job = f"{API}/jobs/{started.raise_for_status().json()['id']}"
     print("during the job:", _keep_pushing(client, lambda: client.get(job).json()["finished_at"]))
-    results = client.get(f"{API}/evaluations/{client.get(job).json()['result']['evaluation']}").json()[
-        "report"
-    ]["results"]
+    evaluation = client.get(job).json()["result"]["evaluation"]
+    results = client.get(f"{API}/evaluations/{evaluation}").json()["report"]["results"]
     print(f"{'':28}", *(f"{name:>11}" for name in (*FIGURES, "CPU s")))
     for result in results:
         print(

@@ -1,5 +1,8 @@
 """The accuracy pages, in a browser."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import connections
 from playwright.sync_api import expect
 
 from localization import evaluating, training
@@ -8,14 +11,16 @@ from tests.support.accuracy import label, ranging_csv, survey
 from tests.support.sites import EAST, WEST
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-PLOTLY_MS = 60_000  # its script is large
+PATIENCE_MS = 60_000
 
 
 def finish(page, run_jobs):
     """Run the job that the page is following, and see the page show its outcome by itself."""
     expect(page.locator(".job")).to_be_visible()
-    assert [job.state for job in run_jobs()] == ["done"]
-    expect(page.locator(".job")).to_have_count(0)
+    with ThreadPoolExecutor(1) as thread:  # Playwright's event loop, in this thread, would stop its messages
+        assert [job.state for job in thread.submit(run_jobs).result()] == ["done"]
+        thread.submit(connections.close_all)
+    expect(page.locator(".job")).to_have_count(0, timeout=PATIENCE_MS)
 
 
 def test_an_operator_improves_accuracy_reads_why_and_goes_back(facility, web, page_as, run_jobs, monkeypatch):
@@ -43,7 +48,7 @@ def test_an_operator_improves_accuracy_reads_why_and_goes_back(facility, web, pa
     expect(page.locator("#advice")).to_contain_text(HOSTILE)
     page.get_by_role("link", name="See the errors on the plan").click()
     expect(page.locator("#figures tbody tr")).to_have_count(3)
-    expect(page.locator(".js-plotly-plot")).to_have_count(5, timeout=PLOTLY_MS)
+    expect(page.locator(".js-plotly-plot")).to_have_count(5, timeout=PATIENCE_MS)
     expect(page.locator("#matrix")).to_contain_text(HOSTILE)
 
     page.get_by_role("link", name="Model", exact=True).click()
@@ -71,7 +76,7 @@ def test_slots_are_corrected_on_the_plan_and_a_short_room_gets_a_donor(facility,
     finish(page, run_jobs)
     expect(page.locator("#why")).to_contain_text("from West, whose signals are the most alike")
     expect(page.locator("#short tr")).to_contain_text(["East"])
-    expect(page.locator("#signals")).to_contain_text("West (donor)", timeout=PLOTLY_MS)
+    expect(page.locator("#signals")).to_contain_text("West (donor)", timeout=PATIENCE_MS)
 
 
 def test_a_calibration_file_gives_both_curves_and_their_errors(facility, web, page_as, run_jobs):
@@ -86,4 +91,4 @@ def test_a_calibration_file_gives_both_curves_and_their_errors(facility, web, pa
     finish(page, run_jobs)
     expect(page.locator(".stats")).to_contain_text("-55.")
     expect(page.locator("#errors tr")).to_have_count(6)
-    expect(page.locator(".js-plotly-plot")).to_have_count(3, timeout=PLOTLY_MS)
+    expect(page.locator(".js-plotly-plot")).to_have_count(3, timeout=PATIENCE_MS)
