@@ -48,7 +48,7 @@ def workbook(cells):
         zipped({"__MACOSX/._a.csv": b"\0", "plan.png": b"\0", "a/b.CSV.gz": gzip.compress(CLEAN.encode())}),
         workbook({"A1": ["Rooms"], "B3": ["Room", "X"], "B4": ["Café", 1], "B5": ["Küche", 2]}),
     ],
-    ids=lambda content: str(len(content)),
+    ids=lambda content: "file",
 )
 def test_a_table_reads_the_same_however_it_was_saved(content):
     assert [row[1:] for row in rows(content)] == [("Café", "1"), ("Küche", "2")]

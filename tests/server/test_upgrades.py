@@ -9,8 +9,6 @@ from tests.support.servers import Home
 
 RELEASES = sorted((Path(__file__).parents[1] / "homes").glob("*.zip"))
 OPEN_EVERYTHING = """
-from pathlib import Path
-from django.contrib.auth.models import User
 from django.test import Client
 from facilities.models.facility import Facility
 from floortrace.cli import _run
@@ -18,7 +16,7 @@ from localization import evidence, model_files
 from beacons import store
 for facility in Facility.objects.all():
     for kind in ("readings", "labels", "positions", "visits"):
-        _run(["export", facility.name, kind, "--output", str(Path({folder!r}) / f"{{facility}}-{{kind}}.csv")])
+        _run(["export", facility.name, kind, "--output", f"{folder}/{{facility}}-{{kind}}.csv"])
     for trained in facility.trained_models.all():
         assert len(model_files.load(trained).review(evidence.attributed(facility, store.read(facility))))
     client = Client()
