@@ -9,7 +9,7 @@ from localization.engine.classifiers.base import ArrayClassifier, Codes, standar
 from localization.engine.contract import Arrays
 from localization.engine.kalman import Floats
 
-LOG_ODDS_AT_MARGIN = 4.0
+LOG_ODDS_AT_MARGIN = 8.0
 MOST_CELLS = 2_000_000
 
 
@@ -20,7 +20,7 @@ class CoupledSvm(ArrayClassifier):
     against it). `scale` is the kernel's width, as a multiple of the rows' own spread.
     """
 
-    def __init__(self, C: float = 10.0, scale: float = 1.0) -> None:
+    def __init__(self, C: float = 10.0, scale: float = 2.0) -> None:
         self.C = C
         self.scale = scale
 
