@@ -4,12 +4,13 @@ from datetime import timedelta
 
 import numpy as np
 from shapely.geometry import mapping
+from sklearn.metrics import f1_score
 
 from floortrace.simulator import lab
 from floortrace.simulator.folder import FIRST_DAY
 from floortrace.simulator.simulation import Simulation
 from localization.engine import records
-from localization.engine.truth import TRUTH, Truth
+from localization.engine.truth import TRUTH, Truth, rows_at
 
 
 class Scene:
@@ -52,15 +53,25 @@ class Scene:
     def survey(self) -> records.TrainingData:
         """The labels, with the readings of the labelled subjects and the reference tags."""
         ids = {label.subject for label in self.labels} | {tag.id for tag in self.layout.reference_tags}
-        times = [ms // 1000 for label in self.labels for ms in (label.start_ms, label.end_ms or label.start_ms)]
+        times = [
+            ms // 1000 for label in self.labels for ms in (label.start_ms, label.end_ms or label.start_ms)
+        ]
         names = [name for name, subject in self._subjects.items() if subject in ids]
-        return records.TrainingData(self.layout, self.readings(min(times), max(times) + 1, names), self.labels)
+        return records.TrainingData(
+            self.layout, self.readings(min(times), max(times) + 1, names), self.labels
+        )
 
     def readings(self, start_s: int, end_s: int, subjects: list[str] | None = None) -> records.Readings:
         heard = self.sim.readings(start_s, end_s, subjects)
         readings = np.empty(len(heard), records.READING)
-        readings["time_ms"], readings["anchor"], readings["rssi"] = heard.time_ms, heard.fixed.index, heard.rssi
-        readings["subject"] = np.array([self.subject(name) for name in heard.moving.names])[heard.moving.index]
+        readings["time_ms"], readings["anchor"], readings["rssi"] = (
+            heard.time_ms,
+            heard.fixed.index,
+            heard.rssi,
+        )
+        readings["subject"] = np.array([self.subject(name) for name in heard.moving.names])[
+            heard.moving.index
+        ]
         return readings
 
     def truth(self, start_s: int, end_s: int, subjects: list[str] | None = None) -> Truth:
@@ -72,3 +83,19 @@ class Scene:
         rows["subject"] = np.array([self.subject(name) for name in true.subject.names])[true.subject.index]
         rows = rows[~np.isin(rows["subject"], [tag.id for tag in self.layout.reference_tags])]
         return rows[np.lexsort((rows["time_s"], rows["subject"]))]
+
+
+def said_at(truth: Truth, positions: records.Positions) -> tuple[Truth, records.Positions]:
+    """The seconds of the truth that have a position, and those positions."""
+    rows = rows_at(truth, positions["subject"], positions["time_s"])
+    return truth[rows[rows != records.NONE]], positions[rows != records.NONE]
+
+
+def error_m(truth: Truth, said: records.Positions) -> np.ndarray:
+    """A wrong floor adds 15 m."""
+    apart_m = np.hypot(said["x_m"] - truth["x_m"], said["y_m"] - truth["y_m"])
+    return apart_m + 15 * (said["floor"] != truth["floor"])
+
+
+def macro_f1(truth: Truth, said: records.Positions) -> float:
+    return f1_score(truth["area"], said["area"], labels=np.unique(truth["area"]), average="macro")

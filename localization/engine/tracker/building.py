@@ -16,8 +16,7 @@ from localization.engine.tracker.places import Floats, Ints, Places
 from localization.engine.tracker.signals import index_in
 from localization.engine.tracker.tuning import Tuning
 
-FORMAT = 2
-PRUNE = 2e-5  # a place with a smaller share of the belief is dropped
+FORMAT = 4
 LIKELY_PLACES = 2500
 HEARING = np.exp(np.arange(256) * kernel.HEARING_STEP)
 GONE_LOG_ODDS = -7.0  # that a silence, as it begins, is someone leaving
@@ -81,7 +80,9 @@ class Building:
             skew=float(tuning.skew),
             burst=float(tuning.burst),
             sway_var=tuning.sway_db**2 + 1e-6,
-            prune=PRUNE,
+            repeats=float(tuning.repeats),
+            rest_s=float(tuning.rest_s),
+            prune=float(tuning.prune),
         )
 
     def scratch(self) -> kernel.Scratch:
@@ -93,6 +94,7 @@ class Building:
             like=np.empty(count, np.float32),
             weight=np.empty(count, np.float32),
             modes=np.empty(MODES, np.float32),
+            news=np.empty(len(self.anchors), np.float32),
             totals=np.zeros(len(self.plan.walled)),
         )
 

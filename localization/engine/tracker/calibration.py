@@ -14,7 +14,7 @@ from localization.engine.tracker.doubt import Doubt, Estimates, depth_in_area, l
 from localization.engine.tracker.lesson import Lesson
 from localization.engine.tracker.places import Floats, Ints
 from localization.engine.tracker.review import smoothed
-from localization.engine.tracker.samples import TAG, TRAFFIC, Samples, joined
+from localization.engine.tracker.samples import SCANS, TAG, TRAFFIC, Samples, joined
 from localization.engine.tracker.signals import changes, index_in
 from localization.engine.tracker.tuning import Tuning
 from localization.engine.truth import Truth, rows_at
@@ -23,12 +23,12 @@ FOLDS = 8
 LARGE_TABLE = 500_000  # of a site with more entries, only two folds are fitted
 FEWEST_BLOCKS = 12
 WALK_BLOCK_S, STAY_BLOCK_S, POINT_S = 60, 300, 20
-MOST_HELD_S = 10_000
-WEIGHTS = ((1, 1.7), (0.4, 1))  # tried in place of (1, 1), as factors on those of level and hearing
+MOST_HELD_S, SCAN_WORK_S = 10_000, 25
+WEIGHTS = ((1, 0.5), (0.3, 1))  # tried in place of (1, 1), as factors on those of level and hearing
 WORTH_CHANGING = 0.1, 0.02  # the share of the loss, and the amount beyond it, that is more than luck
 OUTSIDE_LABEL = -6.0  # the log-likelihood of being outside the labelled area for a second
 HOLDS = 0.9
-GAP_FACTOR = 0.8  # a held-out survey point is in a wider gap of the survey than people ever are
+GAP_FACTOR = 0.7  # a held-out survey point is in a wider gap of the survey than people ever are
 
 
 class Trial(NamedTuple):
@@ -45,12 +45,11 @@ class Trial(NamedTuple):
         return np.hypot(self.estimates["x_m"] - self.truth["x_m"], self.estimates["y_m"] - self.truth["y_m"])
 
     def loss(self) -> float:
-        """The mean error where labels are mostly points, and otherwise the wrong areas, rare ones too."""
+        """The mean error where labels are mostly points, and otherwise the share of wrong areas."""
         error_m = self.error_m + 15 * (self.floor != self.truth["floor"])
         if np.isfinite(error_m).mean() > 0.5:
             return float(np.nanmean(error_m))
-        _, area, counts = np.unique(self.truth["area"], return_inverse=True, return_counts=True)
-        return float(np.average(self.area != self.truth["area"], weights=counts[area] ** -0.5))
+        return float(np.mean(self.area != self.truth["area"]))
 
 
 def calibrated(building: Building, lesson: Lesson, pointed: Samples) -> Building:
@@ -119,7 +118,12 @@ def _folds(building: Building, lesson: Lesson, pointed: Samples) -> list[tuple[B
         return []
     rank = np.random.default_rng(0).permutation(len(blocks))
     fold = np.where(truth["group"] == TAG, NONE, rank[block] % FOLDS)
-    usable &= np.cumsum(np.bincount(rank[block], usable))[rank[block]] <= MOST_HELD_S
+    usable &= (
+        np.cumsum(np.bincount(rank[block], usable * np.where(truth["subject"] == SCANS, SCAN_WORK_S, 1)))[
+            rank[block]
+        ]
+        <= MOST_HELD_S
+    )
     rows = [rows_at(truth, part.truth["subject"], part.truth["time_s"]) for part in (pointed, lesson.named)]
     pointed_fold, named_fold = (np.where(each == NONE, NONE, fold[each]) for each in rows)
     return [
@@ -161,7 +165,7 @@ def _with_radius(doubt: Doubt, trial: Trial) -> Doubt:
     if pointed.sum() < 30:
         return doubt
     error_m = (trial.error_m * np.where(trial.truth["walking"], 1, GAP_FACTOR))[pointed]
-    for map_error_m in np.geomspace(0.5, 50, 100).tolist():
+    for map_error_m in np.geomspace(1, 50, 100).tolist():
         doubt = replace(doubt, map_error_m=map_error_m)
         if np.mean(error_m <= doubt.radius_m(trial.estimates[pointed])) >= HOLDS:
             break

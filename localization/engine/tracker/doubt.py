@@ -14,8 +14,8 @@ from localization.engine.tracker.places import Floats, Places
 Estimates = NDArray[np.void]
 
 # Errors of the map average out along a walk. For a subject that stays put they are this much larger.
-STILL_EXTRA_M, STILL_EXTRA_SHARE = 2.5, 1.5
-SPREAD_TO_RADIUS = 1.7
+STILL_EXTRA_M, STILL_EXTRA_SHARE = 2.5, 1.2
+SPREAD_TO_RADIUS = 1.6
 
 
 @dataclass(frozen=True)

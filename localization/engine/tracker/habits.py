@@ -8,14 +8,16 @@ from scipy.ndimage import gaussian_filter
 
 from localization.engine.records import NONE
 from localization.engine.tracker.places import Floats, Ints, Places
+from localization.engine.tracker.signals import index_in
 from localization.engine.tracker.tuning import Tuning
 from localization.engine.truth import Truth
 
 IN_OBSTACLE = 0.005
 NAMED_AREA_M2 = 20.0
-UNTRODDEN = 0.05
+UNTRODDEN = 0.025
+STOP_BETWEEN_STAYS = 0.03  # where labels name areas, people go from one stay to the next
 FEWEST_STAYS = 20
-FAV = 0.5
+LEAST_APPEAL = 0.02
 
 
 def place_prior(places: Places, truth: Truth, named_share: Floats, tuning: Tuning) -> NDArray[np.float32]:
@@ -30,8 +32,10 @@ def with_gait(tuning: Tuning, truth: Truth) -> Tuning:
     """Lean towards the pace of the labelled walks, and towards stopping as seldom as they do."""
     walks = truth[truth["walking"] & np.isfinite(truth["x_m"])]
     speed = np.hypot(np.diff(walks["x_m"]), np.diff(walks["y_m"]))[np.diff(walks["group"]) == 0]
-    if not tuning.habits or not len(speed):
+    if not tuning.habits:
         return tuning
+    if not len(speed):
+        return replace(tuning, stop=STOP_BETWEEN_STAYS) if np.isnan(truth["x_m"]).any() else tuning
     moving, trust = speed > tuning.stroll_m_s / 2, len(speed) / (len(speed) + 1000)
     brisk = np.mean(speed > (tuning.stroll_m_s + tuning.walk_m_s) / 2) / max(moving.mean(), 0.01)
     stop = np.mean(moving[:-1] & ~moving[1:]) if len(speed) > 1 else tuning.stop
@@ -49,6 +53,14 @@ def unrest(places: Places, truth: Truth) -> Floats:
     return np.clip((stays + 1) / (seconds + 1 / usual) - 2 * usual, 0, 0.5)[index]
 
 
+def room_appeal(places: Places, stays: Ints) -> Floats:
+    """By cell, how readily its room is entered, beside the room with most of these stays."""
+    rooms, index = np.unique(places.room, return_inverse=True)
+    counts = np.bincount(index_in(rooms, stays[np.isin(stays, rooms)]), minlength=len(rooms)) + 2.0
+    appeal = np.maximum((counts / counts.max(initial=1)) ** 2, LEAST_APPEAL)
+    return np.where(rooms == NONE, 1, appeal)[index]
+
+
 def _trodden(places: Places, walks: Truth) -> Floats:
     """Labelled walks show the ways that people take; survey points show only where the surveyor stood."""
     cell = places.at(walks["floor"], np.c_[walks["x_m"], walks["y_m"]])
@@ -58,17 +70,17 @@ def _trodden(places: Places, walks: Truth) -> Floats:
         floor = slice(first, first + columns * rows)
         if steps[floor].any():
             density = gaussian_filter(steps[floor].reshape(rows, columns), 1.0).ravel()
-            weight[floor] = UNTRODDEN + density / (density + 0.3)
+            weight[floor] = UNTRODDEN + density / (density + 1)
     return weight
 
 
 def _favoured(places: Places, truth: Truth) -> Floats:
-    """Leans only part of the way to the labelled time, so that a room with no label is still found."""
+    """Open areas lean part of the way to their labelled time. Rooms do not, as most are seldom labelled."""
     seconds, stays, index = _stays(places, truth)
     if stays.sum() < FEWEST_STAYS:
         return np.ones(places.cells)
     density = (seconds + seconds.mean() / 5) / np.bincount(index)
-    return (density / density.max())[index] ** FAV
+    return np.where(places.room[: places.cells] == NONE, np.sqrt(density / density.max())[index], 1)
 
 
 def _stays(places: Places, truth: Truth) -> tuple[Ints, Ints, Ints]:

@@ -27,6 +27,8 @@ PRECISION = np.exp(-2 * LOG_SPREAD)
 SEEDS, SEED_CHANCE = 4, 1e-5  # each second tries a few far places, so that a lost subject is found again
 OFFSET_DRIFT = 0.002  # dB² a second
 OFFSET_MEMORY_S = 20  # errors last about this long, so this many seconds make one measurement
+LEAST_NEWS = 0.1  # the longer a subject rests, the more its signals repeat the same errors
+TALLIES, TALLY_MEMORY = 64, 0.96
 RATE_MEMORY = 0.98
 SWITCH_AREA_AT = 1.5  # live, another area must be this much likelier than the one shown
 
@@ -54,6 +56,9 @@ SUBJECT = np.dtype(
         ("offset_var", "f8"),
         ("heard", "f8"),  # recent seconds with a reading
         ("expected", "f8"),  # and how many the map expected
+        ("lately", "f4", (TALLIES,)),  # how often each anchor was heard; on a large site some share a tally
+        ("news", "f8"),  # what the anchors last heard counted for, on average
+        ("rest_s", "f8"),  # how long it has been settled
         ("overdue", "f8"),  # those expected since the last reading
     ]
 )
@@ -73,6 +78,8 @@ class Radio(NamedTuple):
     skew: float
     burst: float
     sway_var: float
+    repeats: float
+    rest_s: float
     prune: float
 
 
@@ -93,6 +100,7 @@ class Scratch(NamedTuple):
     like: Array
     weight: Array
     modes: Array
+    news: Array  # by signal of one second
     totals: Array  # by zone or floor; zero between steps
 
 
@@ -149,10 +157,20 @@ def _weigh(radio: Radio, seconds: Seconds, second: int, subject: Any, work: Scra
     )
     first, end, hint = seconds.start[second], seconds.start[second + 1], seconds.hint[second]
     common_precision = 1 / (subject.offset_var + radio.sway_var)
-    offset = subject.offset_db
+    offset, lately, news = subject.offset_db, subject.lately, work.news
+    # Whatever made an anchor heard a moment ago is still at work, so hearing it again says less.
+    heard, count_trusted = 0.0, 1e-9
+    for j in range(first, end):
+        news[j - first] = trusted[anchors[j]] / (1 + lately[anchors[j] % TALLIES] / radio.repeats)
+        heard += news[j - first]
+        count_trusted += trusted[anchors[j]]
+        lately[anchors[j] % TALLIES] += 1
+    subject.news = heard / count_trusted
+    for k in range(TALLIES):
+        lately[k] = lately[k] * TALLY_MEMORY + 1e-9
     for i in range(count):
         place = work.places[i]
-        pull, precision, hearing, log_spread, heard = 0.0, common_precision, 0.0, 0.0, 0
+        pull, precision, hearing, log_spread = 0.0, common_precision, 0.0, 0.0
         for j in range(first, end):
             a = np.uint64(anchors[j])
             if trusted[a]:
@@ -160,8 +178,7 @@ def _weigh(radio: Radio, seconds: Seconds, second: int, subject: Any, work: Scra
                 pull += weight * (rssi[j] - bias[a] - offset - LEVEL_STEP_DB * table[a, place, 0])
                 precision += weight
                 log_spread += LOG_SPREAD[table[a, place, 1]]
-                hearing += HEARING_STEP * table[a, place, 2]
-                heard += 1
+                hearing += news[np.uint64(j - first)] * table[a, place, 2]
         common, product = pull / precision, 1.0
         for j in range(first, end):
             a = np.uint64(anchors[j])
@@ -171,7 +188,9 @@ def _weigh(radio: Radio, seconds: Seconds, second: int, subject: Any, work: Scra
                 error += radio.skew * abs(error)
                 product *= 1 + error * error / radio.tail
         level = (radio.tail + 1) * np.log(min(product, 1e300)) + common * common * common_precision
-        like = radio.hearing_weight * (hearing - (heard + radio.burst) * radio.busy[place])
+        like = radio.hearing_weight * (
+            HEARING_STEP * hearing - (heard + radio.burst * subject.news) * radio.busy[place]
+        )
         like -= radio.level_weight * (level / 2 + log_spread)
         if hint != NONE:
             like += seconds.hints[hint, radio.hint_class[place]]
@@ -250,16 +269,26 @@ def _step(
     if second == NONE:
         # Silence says little about a tag that seldom speaks, and less and less as it goes on.
         rate = min(1.0, subject.heard / (subject.expected + subject.overdue + 1))
-        weight = radio.hearing_weight * radio.burst * rate / (1 + subject.overdue / 5)
+        weight = radio.hearing_weight * radio.burst * subject.news * rate / (1 + subject.overdue / 5)
         for i in range(count):
             work.like[i] = -weight * radio.busy[work.places[i]]
     else:
         lead = seconds.lead[second]
+        for k in range(0 if subject.size else TALLIES):
+            subject.lately[k] = 0
         for k in range(SEEDS if subject.size else radio.likely.shape[1]):
             place = _seed(radio, lead, time_s, k) if subject.size else radio.likely[lead, k]
             count = _add(motion, work, count, place, SEED_CHANCE if subject.size else radio.prior[place])
         _weigh(radio, seconds, second, subject, work, count)
+    if subject.rest_s > radio.rest_s:
+        news = max(radio.rest_s / subject.rest_s, LEAST_NEWS)
+        for i in range(count):
+            work.like[i] *= news
     subject.size = _update(work, count, radio.prune, after[0], after[1], after[2])
+    settled = 0.0
+    for i in range(subject.size):
+        settled += after[1][i, SETTLED]
+    subject.rest_s = subject.rest_s + 1 if settled > 0.3 else subject.rest_s * 0.9
     best = 0
     for i in range(count):
         if work.weight[i] > work.weight[best]:
@@ -355,7 +384,7 @@ def follow(
         for time_s in range(max(subject.stepped_s + 1, from_s - LATE_S - 1), until_s + 1):
             heard = second < end and seconds.time_s[second] == time_s
             if not heard and (subject.size == 0 or time_s - subject.heard_s >= TRACK_ENDS_AFTER_S):
-                subject.size, subject.overdue, shown.place = 0, 0.0, NONE
+                subject.size, subject.overdue, subject.rest_s, shown.place = 0, 0.0, 0.0, NONE
                 continue
             awaited = second == end and time_s <= subject.late_until_s and time_s > until_s - LATE_S
             if not awaited:
@@ -411,7 +440,10 @@ def smooth(
     future: Array,
     out: Array,
 ) -> None:
-    """Filter one subject through a stretch of seconds, then go back over it."""
+    """Filter one subject through a stretch of seconds, then go back over it.
+
+    Any belief that it has about the second before is in the first row.
+    """
     subject = subjects[0]
     for t in range(len(out)):
         before, after = (places[max(t - 1, 0)], mass[max(t - 1, 0)]), (places[t], mass[t], likes[t])

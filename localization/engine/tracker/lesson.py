@@ -1,6 +1,9 @@
 """The training data, arranged once, and the building that any part of it describes."""
 
+from dataclasses import replace
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from localization.engine.contract import Unsuitable
@@ -9,13 +12,22 @@ from localization.engine.needs import is_placed, placed_anchors
 from localization.engine.records import NONE, POSITION, Layout, Positions, TrainingData
 from localization.engine.tracker.building import HEARING, Building, likeliest_places
 from localization.engine.tracker.doubt import Doubt
-from localization.engine.tracker.habits import place_prior, unrest, with_gait
+from localization.engine.tracker.habits import place_prior, room_appeal, unrest, with_gait
 from localization.engine.tracker.motion import NO_LINKS, plan_motion
 from localization.engine.tracker.named import fit_names
 from localization.engine.tracker.pathloss import PathLoss
 from localization.engine.tracker.places import Floats, Ints, lay_out
 from localization.engine.tracker.radiomap import Sites, fit_radio_map
-from localization.engine.tracker.samples import TAG, TRAFFIC, Samples, joined, samples_of, survey_of, thinned
+from localization.engine.tracker.samples import (
+    SCANS,
+    TAG,
+    TRAFFIC,
+    Samples,
+    joined,
+    samples_of,
+    survey_of,
+    thinned,
+)
 from localization.engine.tracker.signals import Seconds, index_in
 from localization.engine.tracker.tuning import Tuning
 
@@ -38,7 +50,7 @@ class Lesson:
         placed = np.array([spot.id for spot in placed_anchors(data.layout)], np.int64)
         scanned = np.array([anchor for scan in data.scans for anchor in scan.rssi], np.int64)
         self._arrange(data, np.unique(np.r_[placed, scanned, data.readings["anchor"]]))
-        heard = joined(self.exact, self.named, self.vague).signals()[1]
+        heard = joined(self.exact, self.named, self.in_areas, self.vague).signals()[1]
         learnable = np.union1d(placed, self.anchors[np.unique(heard)])
         if not len(learnable) or not (len(self.cells) or len(self.named.truth)):
             raise Unsuitable(NOTHING_TO_LEARN)
@@ -47,6 +59,7 @@ class Lesson:
         seconds = self.exact.seconds
         self.tuning = with_gait(tuning, self.labels)
         self.physics = PathLoss.from_physics(len(self.anchors), seconds.rssi)
+        self.room_stays = np.empty(0, np.int64)  # the room of each stay in the traffic, once that is known
         self.tag_spots = _tag_spots(data.layout)
         self.tag_levels = _tag_levels(self.tag_spots["subject"], len(self.anchors), seconds)
 
@@ -65,8 +78,9 @@ class Lesson:
         drawn = area & np.isin(truth["area"], cells.area)
         self.exact = samples.where(point & np.isin(truth["floor"], list(cells.grid_of)))
         self.named, self.in_areas = samples.where(area & ~drawn), samples.where(drawn)
+        self.traffic = samples.where(truth["group"] == TRAFFIC)
         traffic = (truth["group"] == TRAFFIC) & self._lacks_survey()
-        self.vague = thinned(samples.where(drawn | traffic), MAX_GUESSED_S)
+        self.vague = thinned(samples.where((drawn | traffic) & (truth["subject"] != SCANS)), MAX_GUESSED_S)
 
     def _lacks_survey(self) -> bool:
         labelled = self.scattered()
@@ -90,6 +104,7 @@ class Lesson:
         return joined(self.exact, self.in_areas._replace(truth=truth))
 
     def fit(self, pointed: Samples, named: Samples) -> Building:
+        """The building that these samples describe."""
         places, tuning, tables, links, share = self.cells, self.tuning, [], NO_LINKS, np.empty(0)
         if places.cells:
             survey = survey_of(pointed, len(self.anchors), 1.5 * places.cell_m)
@@ -103,11 +118,12 @@ class Lesson:
         prior = place_prior(
             places, np.r_[pointed.truth[pointed.truth["walking"]], self.in_areas.truth], share, tuning
         )
+        prior[: places.cells] *= room_appeal(self.cells, self.room_stays)
         restless = unrest(places, self.in_areas.truth) * tuning.habits
         return Building(
             places=places,
             motion=plan_motion(places, self.layout, prior, links, tuning, restless),
-            tuning=tuning,
+            tuning=replace(tuning, level_weight=tuning.level_weight * _level_share(table, prior)),
             doubt=Doubt.assumed(places, self._assumed_error_m()),
             prior=prior,
             anchors=self.anchors,
@@ -124,6 +140,13 @@ class Lesson:
         points = np.c_[self.sites.xy, self.sites.floor * 1000.0][self.sites.floor != NONE]
         spacing_m = np.median(KDTree(points).query(points, 3)[0][:, 1:]) if len(points) > 2 else 8
         return float(np.clip(0.25 * spacing_m, 1.2, 10))
+
+
+def _level_share(table: NDArray[np.uint8], prior: Floats) -> float:
+    """Where signals are often lost, being heard already tells of their strength, and levels add half."""
+    places = np.random.default_rng(0).choice(len(prior), 500, p=prior.astype(float) / prior.sum(dtype=float))
+    chance = HEARING[table[:, places, 2]]
+    return float(0.5 + 0.5 * np.square(chance).sum() / chance.sum())
 
 
 def _tag_spots(layout: Layout) -> Positions:

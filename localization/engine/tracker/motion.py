@@ -17,7 +17,6 @@ MODES = 18
 
 SETTLE, STIR = 0.02, 0.003  # a second's chance that a pause becomes a stay, and that a stay ends
 CHANGE_PACE = 0.02
-TURN_ANYWHERE = 0.03
 SWERVE = (0, 1, 0.3, 0.1, 0.1, 0.1, 0.3, 1)  # how readily the stopped turn by each eighth of a circle
 # The chance that a step through a wall succeeds. Plans are incomplete, so it is never zero.
 THROUGH_WALL, INTO_DOORLESS_ROOM, BETWEEN_DOORLESS_ROOMS = 0.001, 0.15, 0.005
@@ -43,11 +42,13 @@ class Motion(NamedTuple):
 def mode_changes(tuning: Tuning) -> NDArray[np.float32]:
     same = np.eye(8)
     veer = (np.roll(same, 1, axis=1) + np.roll(same, -1, axis=1)) / 2
-    steer = (1 - tuning.turn) * (1 - TURN_ANYWHERE) * same + tuning.turn * (1 - TURN_ANYWHERE) * veer
+    steer = (1 - tuning.turn) * (1 - tuning.turn_anywhere) * same + tuning.turn * (
+        1 - tuning.turn_anywhere
+    ) * veer
     paces = np.array([1 - tuning.brisk, tuning.brisk])
     pace = (1 - CHANGE_PACE) * np.eye(2) + CHANGE_PACE * paces
     mix = np.zeros((MODES, MODES))
-    mix[:PAUSED, :PAUSED] = np.kron(pace, steer + TURN_ANYWHERE / 8) * (1 - tuning.stop)
+    mix[:PAUSED, :PAUSED] = np.kron(pace, steer + tuning.turn_anywhere / 8) * (1 - tuning.stop)
     mix[:PAUSED, PAUSED] = tuning.stop
     mix[PAUSED] = [*np.repeat(paces, 8) * tuning.go / 8, 1 - tuning.go - SETTLE, SETTLE]
     mix[SETTLED] = [*np.repeat(paces, 8) * STIR / 8, 0, 1 - STIR]

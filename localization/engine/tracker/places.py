@@ -15,6 +15,7 @@ from localization.engine.truth import Truth
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating]
 
+SLIVER_M = 0.55
 MAX_CELLS = 60_000
 MAX_TABLE = 40_000_000  # cells times anchors
 
@@ -119,8 +120,19 @@ def lay_cells(layout: Layout, extents: Mapping[int, Extent], cell_m: float | Non
         cell_m=cell_m,
         grids=np.reshape(grids, (-1, 5)),
         floor=on,
-        area=index.at(on, *xy.T),
+        area=_areas(index, on, xy),
         room=rooms.at(on, *xy.T),
         blocked=index.blocked(on, *xy.T),
         xy=xy,
     )
+
+
+def _areas(index: AreaIndex, floor: Ints, xy: Floats) -> Ints:
+    """A cell in the sliver between two areas counts as in one of them, or stays there would vanish."""
+    area = index.at(floor, *xy.T)
+    for step in np.eye(2) * SLIVER_M:
+        bare = np.flatnonzero(area == NONE)
+        before = index.at(floor[bare], *(xy[bare] - step).T)
+        bare, before = bare[before != NONE], before[before != NONE]
+        area[bare] = np.where(index.at(floor[bare], *(xy[bare] + step).T) == NONE, NONE, before)
+    return area

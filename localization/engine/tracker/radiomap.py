@@ -18,13 +18,12 @@ from localization.engine.tracker.samples import Survey
 from localization.engine.tracker.tuning import Tuning
 
 MAX_GP_SPOTS = 400
-STRAY = 0.002  # an anchor is heard anywhere with this share of its chance close by
-HEARING_PRIOR_S = 2.0
-BW = 1.25
+STRAY = 0.004  # an anchor is heard anywhere with this share of its chance close by
+FAINT = 0.01  # likewise: what a survey can build on where path loss expects nothing
+HEARING_PRIOR_S = 4.0  # path loss counts for this much survey
+VISIT_WORTH_S = 10.0  # however long a visit to a spot lasts
+BLUR_CELLS = 2.4
 WALL_M = 2.0
-WIDE = 0
-VS = 10
-FL = 0.02
 
 
 class Sites(NamedTuple):
@@ -67,7 +66,7 @@ def fit_radio_map(
         _apart(places, places.floor[cells], places.xy[cells]),
     )
     shadowing = _fit_shadowing(survey, spots, residual, places.cell_m)
-    blur = _blur(points, spots, BW * (1.2 * places.cell_m + 0.6), survey)
+    blur = _blur(points, spots, BLUR_CELLS * places.cell_m, survey)
     surveyed, table = blur @ survey.seconds, np.empty((count, places.cells, 3), np.uint8)
     tree = KDTree(points)
     for anchor, (floor, origin) in enumerate(zip(*sites, strict=True)):
@@ -80,9 +79,11 @@ def fit_radio_map(
             _correct(level, variance, tree, spots, survey, anchor, residual[anchor], shadowing)
             expected = blur @ (survey.seconds * at_spots[anchor][1])
             heard = blur @ survey.heard[anchor]
-            prior = HEARING_PRIOR_S * (expected / (surveyed + 1e-9) + FL * loss.rate[anchor])
+            prior = HEARING_PRIOR_S * (expected / (surveyed + 1e-9) + FAINT * loss.rate[anchor])
             chance = (
-                (chance + FL * loss.rate[anchor] * heard / (heard + 1)) * (heard + prior) / (expected + prior)
+                (chance + FAINT * loss.rate[anchor] * heard / (heard + 1))
+                * (heard + prior)
+                / (expected + prior)
             )
         spread = np.sqrt(variance + shadowing.rough_var + survey.noise_var)
         table[anchor] = encode(level, spread, np.clip(chance, STRAY * loss.rate.mean(), 1))
@@ -117,7 +118,7 @@ def _apart(places: Places, floor: Ints, xy: Floats) -> Floats:
 def _blur(points: Floats, spots: Floats, length_m: float, survey: Survey) -> sparse.csr_array:
     """By cell and spot, what a second at the spot says about the cell."""
     near = KDTree(points).sparse_distance_matrix(KDTree(spots), 3 * length_m, output_type="ndarray")
-    worth = survey.labelled / (1 + survey.seconds / (VS * survey.visits))
+    worth = survey.labelled / (1 + survey.seconds / (VISIT_WORTH_S * survey.visits))
     weight = np.exp(-((near["v"] / length_m) ** 2) / 2) * worth[near["j"]]
     return sparse.csr_array((weight, (near["i"], near["j"])), shape=(len(points), len(spots)))
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from localization.engine.records import NONE, POSITION, Condition, Positions
+from localization.engine.records import NONE, POSITION, TRACK_ENDS_AFTER_S, Condition, Positions
 from localization.engine.tracker import kernel
 from localization.engine.tracker.building import Building
 from localization.engine.tracker.crowd import Crowd
@@ -15,7 +15,7 @@ from localization.engine.tracker.places import Ints
 from localization.engine.tracker.signals import Seconds
 
 # A long track is smoothed a stretch at a time, so that memory does not grow with it.
-STRETCH_S, OVERLAP_S = 600, 60
+STRETCH_S, AHEAD_S = 600, 90
 BELIEF_PLACES = 1000
 ROUGH_PRUNE = 1e-3
 
@@ -47,63 +47,47 @@ def smoothed(
         chosen = np.array(lapses, np.int64)
         return building.radio(anchor[chosen], anchor[chosen[moved[chosen] == 1]], health.bias_db)
 
-    smoother = _Smoother(building)
+    smoother = _Smoother(building, seconds)
     for first, end in seconds.tracks():
-        times, row = seconds.time_s[first:end], crowd.rows(seconds.subject[first : first + 1])
-        for start_s in range(times[0], times[-1] + 1, STRETCH_S):
-            stop_s = min(start_s + STRETCH_S, times[-1] + 1)
+        subject = crowd.subjects[crowd.rows(seconds.subject[first : first + 1])]
+        subject["size"] = subject["overdue"] = subject["rest_s"] = 0
+        last_s = seconds.time_s[end - 1]
+        for start_s in range(seconds.time_s[first], last_s + 1, STRETCH_S):
+            stop_s = min(start_s + STRETCH_S, last_s + 1)
             lapsed = np.minimum(until_s, stop_s) - np.maximum(from_s, start_s) >= (stop_s - start_s) / 3
             lapses = tuple(np.flatnonzero(lapsed).tolist())
-            estimates = smoother.run(
-                radio(lapses), seconds, first, times, start_s, stop_s, crowd.subjects[row]
-            )
+            estimates = smoother.run(radio(lapses), subject, first, end, start_s, stop_s)
             yield np.full(len(estimates), seconds.subject[first]), np.arange(start_s, stop_s), estimates
 
 
 class _Smoother:
-    def __init__(self, building: Building) -> None:
-        self.building, self.work = building, building.scratch()
-        self.width = min(BELIEF_PLACES, len(building.places))
-        self._make_room(0)
-
-    def _make_room(self, steps: int) -> None:
-        self.places = np.empty((steps, self.width), np.uint32)
-        self.likes = np.empty((steps, self.width), np.float32)
-        self.mass = np.empty((steps, self.width, MODES), np.float32)
+    def __init__(self, building: Building, seconds: Seconds) -> None:
+        self.building, self.seconds, self.work = building, seconds, building.scratch()
+        shape = STRETCH_S + AHEAD_S + TRACK_ENDS_AFTER_S + 1, min(BELIEF_PLACES, len(building.places))
+        self.places, self.likes = np.empty(shape, np.uint32), np.empty(shape, np.float32)
+        self.mass = np.empty((*shape, MODES), np.float32)
+        self.sizes, self.future = np.empty(shape[0], np.int64), np.empty((shape[1], MODES), np.float32)
 
     def run(
-        self,
-        radio: kernel.Radio,
-        seconds: Seconds,
-        first: int,
-        times: Ints,
-        start_s: int,
-        stop_s: int,
-        subject: NDArray[np.void],
+        self, radio: kernel.Radio, subject: NDArray[np.void], first: int, end: int, start_s: int, stop_s: int
     ) -> NDArray[np.void]:
-        """Estimates from `start_s` up to `stop_s`, for the track whose seconds begin at `first`."""
-        low = max(int(np.searchsorted(times, start_s - OVERLAP_S, side="right")) - 1, 0)
-        high = min(int(np.searchsorted(times, stop_s + OVERLAP_S)), len(times) - 1)
-        second_at = np.full(times[high] - times[low] + 1, NONE)
-        second_at[times[low : high + 1] - times[low]] = first + np.arange(low, high + 1)
-        if len(second_at) > len(self.places):
-            self._make_room(2 * len(second_at))
-        subject["size"] = subject["overdue"] = 0
+        """Estimates from `start_s` up to `stop_s`, for the track of the seconds from `first` up to `end`.
+
+        The belief is left at the last of them, for the next stretch to carry on from.
+        """
+        times = self.seconds.time_s[first:end]
+        low, high = np.searchsorted(times, [start_s, min(stop_s + AHEAD_S, times[-1])])
+        second_at = np.full(times[high] - start_s + 1, NONE)
+        second_at[times[low : high + 1] - start_s] = first + np.arange(low, high + 1)
         out = np.zeros(len(second_at), kernel.ESTIMATE)
+        building, beliefs = self.building, (self.places, self.mass, self.likes, self.sizes)
+        room = self.work, self.future
         kernel.smooth(
-            self.building.motion,
-            radio,
-            self.building.plan,
-            seconds,
-            second_at,
-            times[low],
-            subject,
-            self.places,
-            self.mass,
-            self.likes,
-            np.empty(len(out), np.int64),
-            self.work,
-            np.empty((self.width, MODES), np.float32),
-            out,
-        )
-        return out[start_s - times[low] : stop_s - times[low]]
+            building.motion, radio, building.plan, self.seconds, second_at, start_s, subject, *beliefs, *room, out
+        )  # fmt: skip
+        last = stop_s - start_s - 1
+        subject["size"] = size = self.sizes[last]
+        subject["heard_s"] = stop_s - 1 - out["silent_s"][last]
+        self.places[0, :size], self.mass[0, :size] = self.places[last, :size], self.mass[last, :size]
+        self.mass[0, :size] /= self.mass[0, :size].sum()
+        return out[: last + 1]

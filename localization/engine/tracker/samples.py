@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from localization.engine.needs import is_placed
 from localization.engine.records import NONE, TrainingData
 from localization.engine.tracker.places import Floats, Ints
 from localization.engine.tracker.signals import Seconds, changes, gather, index_in, ranges, seconds_of
 from localization.engine.truth import TRUTH, Truth, rows_at, truth_of, with_areas
-from localization.engine.needs import is_placed
 
 SCANS, SCAN_GAP_S = -2, 1000  # the subject of scans, and the time between them
 TRAFFIC = -1  # the group of seconds without a label

@@ -1,7 +1,7 @@
 """Learns a building from its plan, its labels and its ordinary traffic."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,14 @@ from localization.engine.records import NONE, TrainingData
 from localization.engine.tracker.building import Building
 from localization.engine.tracker.calibration import calibrated, estimates_of
 from localization.engine.tracker.lesson import Lesson
-from localization.engine.tracker.samples import Samples, joined
-from localization.engine.tracker.signals import index_in
+from localization.engine.tracker.places import Ints
+from localization.engine.tracker.samples import SCANS, Samples, joined, thinned
+from localization.engine.tracker.signals import changes, index_in
 from localization.engine.tracker.tuning import Tuning
 
-KEEP = 1
+MOST_TRAFFIC_S = 60_000
+STAY_S = 45
+ROUGH = 1e-3
 
 
 def learn(data: TrainingData, settings: Mapping[str, Any], progress: Progress) -> Building:
@@ -25,14 +28,20 @@ def learn(data: TrainingData, settings: Mapping[str, Any], progress: Progress) -
     lesson = Lesson(data, Tuning(**given))
     progress(0.1, "Fitting the radio map")
     pointed = lesson.scattered()
+    scans = lesson.in_areas.truth["subject"] == SCANS  # too many and too short to be worth guessing
+    fixed = pointed.where(np.r_[np.ones(len(lesson.exact.truth), bool), scans])
     building = lesson.fit(pointed, lesson.named)
     rounds = lesson.tuning.rounds if len(lesson.vague.truth) else 0
-    guesses: list[Samples] = []
     for done in range(rounds):
-        progress(0.2 + 0.4 * done / rounds, "Learning from where people went")
-        guesses.append(_guess(building, lesson.vague))
-        pointed = joined(lesson.exact, *guesses[-KEEP:])
+        progress(0.2 + 0.3 * done / rounds, "Learning from where people went")
+        pointed = joined(fixed, _guess(building, lesson.vague))
         building = lesson.fit(pointed, lesson.named)
+    if lesson.tuning.habits and np.isin(lesson.in_areas.truth["area"], lesson.cells.room).any():
+        progress(0.5, "Learning which rooms are visited")
+        traffic = thinned(lesson.traffic, MOST_TRAFFIC_S)
+        for _ in range(2 if len(traffic.truth) else 0):
+            lesson.room_stays = _room_stays(building, traffic)
+            building = lesson.fit(pointed, lesson.named)
     progress(0.6, "Checking against held-out labels")
     return calibrated(building, lesson, pointed) if lesson.tuning.tuned else building
 
@@ -46,3 +55,13 @@ def _guess(building: Building, samples: Samples) -> Samples:
     truth["floor"], truth["x_m"], truth["y_m"] = places.floor[place], estimates["x_m"], estimates["y_m"]
     agrees = (truth["area"] == NONE) | (truth["area"] == places.area[place])
     return samples._replace(truth=truth).where((place != NONE) & agrees & np.isfinite(truth["x_m"]))
+
+
+def _room_stays(building: Building, traffic: Samples) -> Ints:
+    """The room of each stay that the smoother finds."""
+    quick = replace(building, tuning=replace(building.tuning, prune=ROUGH))
+    place = estimates_of(quick, traffic)["place"]
+    room = np.where(place == NONE, NONE, building.places.room[place])
+    firsts = np.flatnonzero(changes(room, traffic.truth["subject"]))
+    stays = room[firsts[np.diff(np.append(firsts, len(room))) >= STAY_S]]
+    return stays[stays != NONE]
