@@ -88,6 +88,10 @@ def test_a_calibration_file_gives_both_curves_and_their_errors(facility, web, pa
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#sets")).to_contain_text("200 readings")
     page.get_by_role("button", name="Fit the curves").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".job")).to_have_count(0, timeout=PATIENCE_MS)
+    assert facility.jobs.get().state == "cancelled"
+    page.get_by_role("button", name="Fit the curves").click()
     finish(page, run_jobs)
     expect(page.locator(".stats")).to_contain_text("-55.")
     expect(page.locator("#errors tr")).to_have_count(6)
