@@ -54,9 +54,7 @@ def main(argv: list[str]) -> None:
         if args.ablate:
             return ablate()
         sites = {site.name: training_data(import_site(site).facility) for site in args.sites}
-        print(
-            f"{'':10}{'training':>10}{'live':>10}{'review':>10}{'forest':>10}   (subject-seconds a CPU second)"
-        )
+        print(f"{'':10}{'training':>10}{'live':>10}{'review':>10}{'forest':>10}   (subject-seconds/CPU s)")
         for name, data in (sites or {name: simulated(name, 1)[0] for name in ("lab", "shop")}).items():
             speed(name, data, args.day)
 

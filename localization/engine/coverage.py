@@ -37,7 +37,7 @@ def coverage(layout: Layout) -> dict[int, Coverage]:
 
 
 def _error_m(layout: Layout, floor: int, places: Places) -> NDArray[np.floating]:
-    """The Cramér-Rao bound for log-normal shadowing (Patwari et al. 2003), with faint anchors discounted."""
+    """The Cramér-Rao bound for log-normal shadowing, with faint anchors discounted."""
     loss = PathLoss.from_physics(1, np.empty(0))
     information = np.tile(np.eye(2) * 1.6 / WORST_M**2, (len(places), 1, 1))
     for anchor in layout.anchors:

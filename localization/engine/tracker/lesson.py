@@ -33,6 +33,7 @@ from localization.engine.tracker.tuning import Tuning
 
 MAX_GUESSED_S = 12_000  # seconds that each round of expectation-maximisation places
 SURVEYED_SHARE, PATCH_M = 0.25, 4.0  # of a floor's patches; with fewer labelled, its traffic is learnt from
+LEVEL_SHARE = 0.38
 NOTHING_TO_LEARN = (
     "There is too little to learn from. Put the beacons or gateways on the plan, "
     "or record a survey: say where a phone or tag was while it was being heard."
@@ -143,10 +144,10 @@ class Lesson:
 
 
 def _level_share(table: NDArray[np.uint8], prior: Floats) -> float:
-    """Where signals are often lost, being heard already tells of their strength, and levels add half."""
+    """Where signals are often lost, being heard already tells of their strength, and levels add less."""
     places = np.random.default_rng(0).choice(len(prior), 500, p=prior.astype(float) / prior.sum(dtype=float))
     chance = HEARING[table[:, places, 2]]
-    return float(0.5 + 0.5 * np.square(chance).sum() / chance.sum())
+    return float(LEVEL_SHARE + (1 - LEVEL_SHARE) * np.square(chance).sum() / chance.sum())
 
 
 def _tag_spots(layout: Layout) -> Positions:

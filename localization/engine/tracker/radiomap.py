@@ -163,7 +163,7 @@ def _correct(
     residual: Floats,
     shadowing: Shadowing,
 ) -> None:
-    """Condition one anchor's level and variance on the survey (Rasmussen and Williams 2006, algorithm 2.1)."""
+    """Condition one anchor's level and variance on the survey: Gaussian-process regression."""
     chosen, noise = _observed(survey, anchor, MAX_GP_SPOTS)
     if not len(chosen):
         return

@@ -82,9 +82,8 @@ class _Smoother:
         out = np.zeros(len(second_at), kernel.ESTIMATE)
         building, beliefs = self.building, (self.places, self.mass, self.likes, self.sizes)
         room = self.work, self.future
-        kernel.smooth(
-            building.motion, radio, building.plan, self.seconds, second_at, start_s, subject, *beliefs, *room, out
-        )  # fmt: skip
+        model = building.motion, radio, building.plan
+        kernel.smooth(*model, self.seconds, second_at, start_s, subject, *beliefs, *room, out)
         last = stop_s - start_s - 1
         subject["size"] = size = self.sizes[last]
         subject["heard_s"] = stop_s - 1 - out["silent_s"][last]
