@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from localization.engine.contract import Arrays, LiveFilter
-from localization.engine.records import POSITION, Positions, Readings, TrainingData
+from localization.engine.records import Positions, Readings, TrainingData
 from localization.engine.tracker.guided import Evidence, Guided
 from localization.engine.truth import truth_of
 from localization.engine.windowed.places import Places
@@ -51,8 +51,6 @@ class Filtered:
     def review(self, readings: Readings) -> Positions:
         signals = Signals(readings, self.model.anchors)
         windows = Windows.centred(signals, *signals.heard(), self.model.window_s)
-        if not len(windows):
-            return np.empty(0, POSITION)
         cuts = np.unique(np.searchsorted(windows.subject, windows.subject[::SECONDS_AT_ONCE]))[1:]
         lots = np.split(np.arange(len(windows)), cuts)  # of whole subjects
         return self.placed(np.concatenate([self.guided.review(self.evidence(windows.take(r))) for r in lots]))
