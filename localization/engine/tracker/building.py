@@ -141,7 +141,8 @@ class Building:
         def read(prefix: str, names: Any) -> dict[str, Any]:
             values = {name: arrays[prefix + name] for name in names}
             return {
-                name: np.require(v, requirements="CW") if v.ndim else v.item() for name, v in values.items()
+                name: np.require(v, requirements=["C", "W"]) if v.ndim else v.item()
+                for name, v in values.items()
             }
 
         kinds: dict[str, Any] = {"places": Places, "motion": Motion, "tuning": Tuning, "doubt": Doubt}

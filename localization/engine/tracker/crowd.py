@@ -142,9 +142,8 @@ class Crowd:
         absent = np.flatnonzero(self.slots == NONE)
         if len(absent) > 2 * REMEMBERED and self.prune is None:
             oldest = absent[np.argsort(self.subjects["heard_s"][absent], kind="stable")[:-REMEMBERED]]
-            self.ids, self.subjects, self.latest, self.slots = (
-                np.delete(column, oldest) for column in (self.ids, self.subjects, self.latest, self.slots)
-            )
+            self.ids, self.subjects = np.delete(self.ids, oldest), np.delete(self.subjects, oldest)
+            self.latest, self.slots = np.delete(self.latest, oldest), np.delete(self.slots, oldest)
 
     def locate(self, seconds: Seconds, previous: Positions | None) -> Positions:
         """In a new crowd, one subject's position at its last second."""

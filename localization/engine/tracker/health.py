@@ -88,8 +88,10 @@ class Health:
         )
 
     def open_lapses(self) -> list[Lapse]:
-        silent = [Lapse(a, self.heard_s[a], 2**60, False) for a in np.flatnonzero(self.missed >= DOUBT_AFTER)]
-        return silent + [Lapse(a, self.fitted_s[a], 2**60, True) for a in np.flatnonzero(self.moved)]
+        silent = [
+            Lapse(int(a), self.heard_s[a], 2**60, False) for a in np.flatnonzero(self.missed >= DOUBT_AFTER)
+        ]
+        return silent + [Lapse(int(a), self.fitted_s[a], 2**60, True) for a in np.flatnonzero(self.moved)]
 
     def needs_survey(self) -> bool:
         faulty = np.count_nonzero(self.moved | (self.missed >= DEAD_AFTER))
@@ -132,7 +134,7 @@ class Health:
         heard[anchor] = True
         if self.lapses is not None:
             for a in np.flatnonzero(heard & (self.missed >= DOUBT_AFTER)):
-                self.lapses.append(Lapse(a, self.heard_s[a], time_s[anchor == a].min(), False))
+                self.lapses.append(Lapse(int(a), self.heard_s[a], time_s[anchor == a].min(), False))
         visited, counts = np.unique(places.astype(np.int64), return_counts=True)
         quiet = np.flatnonzero(~heard)
         chance = HEARING[self.building.table[quiet[:, None], visited, 2]]
@@ -173,7 +175,8 @@ class Health:
         moved = (self.sightings >= JUDGED_AFTER) & (excess > np.where(self.moved, MENDED_AT, MOVED_AT))
         if self.lapses is not None:
             self.lapses += [
-                Lapse(a, self.fitted_s[a], self._now_s, True) for a in np.flatnonzero(self.moved & ~moved)
+                Lapse(int(a), self.fitted_s[a], self._now_s, True)
+                for a in np.flatnonzero(self.moved & ~moved)
             ]
         self.fitted_s[~moved & (excess < MENDED_AT / 2) & (self.sightings >= JUDGED_AFTER)] = self._now_s
         self.moved = moved

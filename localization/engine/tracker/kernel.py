@@ -308,7 +308,7 @@ def _likeliest(group: Array, places: Array, size: int, work: Scratch, favourite:
     totals = work.totals
     for i in range(size):
         totals[group[places[i]]] += work.weight[i]
-    best = np.int64(group[places[0]])
+    best: Any = np.int64(group[places[0]])
     for i in range(size):
         if totals[group[places[i]]] > totals[best]:
             best = group[places[i]]
@@ -323,7 +323,8 @@ def _likeliest(group: Array, places: Array, size: int, work: Scratch, favourite:
 @inner
 def _estimate(plan: Plan, places: Array, mass: Array, size: int, work: Scratch, shown: int, out: Any) -> None:
     """Sum a belief up. `shown` is the place given a second ago, or NONE."""
-    weight, total, still = work.weight, 0.0, 0.0
+    total: Any = 0.0
+    weight, still = work.weight, 0.0
     for i in range(size):
         each = np.float32(0)
         for mode in range(MODES):
@@ -458,7 +459,7 @@ def smooth(
             for mode in range(MODES):
                 mass[t, i, mode] *= future[i, mode]
                 ahead[np.uint64(places[t, i] * MODES + mode)] = future[i, mode] * likes[t, i]
-        _estimate(plan, places[t], mass[t], sizes[t], work, np.int64(NONE), out[t])
+        _estimate(plan, places[t], mass[t], sizes[t], work, np.int64(NONE), out[t])  # type: ignore[arg-type]
         anywhere = 1e-15
         for k in range(0 if second_at[t] == NONE else SEEDS):
             place = _seed(radio, seconds.lead[second_at[t]], from_s + t, k)

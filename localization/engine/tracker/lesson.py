@@ -106,7 +106,8 @@ class Lesson:
 
     def fit(self, pointed: Samples, named: Samples) -> Building:
         """The building that these samples describe."""
-        places, tuning, tables, links, share = self.cells, self.tuning, [], NO_LINKS, np.empty(0)
+        places, tuning, tables, links = self.cells, self.tuning, [], NO_LINKS
+        share: Floats = np.empty(0)
         if places.cells:
             survey = survey_of(pointed, len(self.anchors), 1.5 * places.cell_m)
             tables.append(fit_radio_map(places, self.sites, survey, self.physics, tuning))

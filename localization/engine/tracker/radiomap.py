@@ -97,7 +97,7 @@ def _fit_shared(
     sites, unplaced = Sites(placed.floor.copy(), placed.xy.copy()), np.flatnonzero(placed.floor == NONE)
 
     def fit(guess: PathLoss | None, walls: bool) -> tuple[Floats, PathLoss]:
-        for anchor in unplaced:
+        for anchor in unplaced.tolist():
             sites.floor[anchor], sites.xy[anchor] = find_anchor(survey, anchor, guess)
         each = zip(sites.floor, np.nan_to_num(sites.xy), strict=True)
         paths = np.array([terms(places, floor, xy, survey.floor, survey.xy, walls) for floor, xy in each])

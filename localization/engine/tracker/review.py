@@ -49,7 +49,8 @@ def smoothed(
 
     smoother = _Smoother(building, seconds)
     for first, end in seconds.tracks():
-        subject = crowd.subjects[crowd.rows(seconds.subject[first : first + 1])]
+        row = crowd.rows(seconds.subject[first : first + 1])
+        subject = crowd.subjects[row]
         subject["size"] = subject["overdue"] = subject["rest_s"] = 0
         last_s = seconds.time_s[end - 1]
         for start_s in range(seconds.time_s[first], last_s + 1, STRETCH_S):
