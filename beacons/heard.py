@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -25,6 +26,13 @@ class Ids:
         column = list(column)
         at = {name: index for index, name in enumerate(dict.fromkeys(column))}
         return cls(list(at), np.fromiter(map(at.__getitem__, column), np.intp, len(column)))
+
+    @classmethod
+    def joined(cls, columns: Sequence[Self]) -> Self:
+        names = cls.of(name for column in columns for name in column.names)
+        starts = accumulate((len(column.names) for column in columns), initial=0)
+        index = np.concatenate([column.index + start for column, start in zip(columns, starts, strict=False)])
+        return cls(names.names, names.index[index])
 
     @classmethod
     def of_series(cls, column: "pl.Series") -> Self:
@@ -51,6 +59,17 @@ class Heard:
     def of_rows(cls, rows: Sequence[Row]) -> Self:
         time_ms, moving, fixed, rssi = zip(*rows, strict=True) if rows else ((), (), (), ())
         return cls(np.array(time_ms, dtype=float), Ids.of(moving), Ids.of(fixed), np.array(rssi, dtype=float))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([part.time_ms for part in parts]),
+            Ids.joined([part.moving for part in parts]),
+            Ids.joined([part.fixed for part in parts]),
+            np.concatenate([part.rssi for part in parts]),
+        )
 
     @classmethod
     def of_frame(cls, frame: "pl.DataFrame") -> Self:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
@@ -90,24 +91,28 @@ class Intake:
         return pushes
 
     def _write(self, pushes: list[_Push]) -> None:
-        admitted = [self._admit(push) for push in pushes]
-        readings = defaultdict(list)
-        for push, taken in zip(pushes, admitted, strict=True):
+        senders, readings = defaultdict(list), defaultdict(list)
+        for push in pushes:
+            senders[push.facility, push.admission].append(push)
+        admitted = [pair for alike in senders.values() for pair in self._admit(alike)]
+        for push, taken in admitted:
             readings[push.facility].append(taken.readings)
         with transaction.atomic():
             for facility, parts in readings.items():
                 store.add(facility, packing.join(parts, store.STORED))
-        for push, taken in zip(pushes, admitted, strict=True):
+        for push, taken in admitted:
             watch.note_stored(push.facility, push.admission, taken)
             push.outcome.set_result(taken)
 
-    def _admit(self, push: _Push) -> Admitted:
-        directory = self._directory(push.facility)
-        heard = push.heard if isinstance(push.heard, Heard) else push.heard.heard(directory)
-        admitted = admit(directory, heard, push.admission)
-        if len(admitted.readings) < len(heard):
-            watch.note_dropped(directory, heard, push.admission, admitted, raw=heard is push.heard)
-        return admitted
+    def _admit(self, pushes: list[_Push]) -> Iterator[tuple[_Push, Admitted]]:
+        """One sender's pushes pass as one, so a crowd of new subjects is enrolled in one transaction."""
+        directory, admission = self._directory(pushes[0].facility), pushes[0].admission
+        parts = [it.heard if isinstance(it.heard, Heard) else it.heard.heard(directory) for it in pushes]
+        shares = admit(directory, Heard.joined(parts), admission).split(parts)
+        for push, heard, admitted in zip(pushes, parts, shares, strict=True):
+            if len(admitted.readings) < len(heard):
+                watch.note_dropped(directory, heard, admission, admitted, raw=heard is push.heard)
+            yield push, admitted
 
     def _directory(self, facility: Facility) -> Directory:
         began = time.monotonic()

@@ -1,5 +1,6 @@
 """The one way in for readings, whether pushed, subscribed to, uploaded or imported."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
@@ -83,6 +84,15 @@ class Admitted:
             return {}
         counts = np.bincount(self.drops).tolist()
         return {Drop(code).name.lower(): count for code, count in enumerate(counts) if code and count}
+
+    def split(self, parts: Sequence[Heard]) -> Iterator["Admitted"]:
+        """The share of each of the parts that were joined."""
+        row = reading = 0
+        for part in parts:
+            drops = self.drops[row : row + len(part)]
+            taken = len(drops) - int(np.count_nonzero(drops))
+            yield Admitted(self.readings[reading : reading + taken], drops)
+            row, reading = row + len(part), reading + taken
 
 
 def _keys(ids: Ids) -> list[str]:

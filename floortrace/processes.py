@@ -52,7 +52,7 @@ def _spawn(command: str) -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-m", "floortrace", command],
         stdin=subprocess.PIPE,
         env=os.environ | {_SUPERVISED: "1"},
-        start_new_session=True,  # Ctrl-C reaches the supervisor alone, which then stops them in order
+        process_group=0,  # Ctrl-C reaches the supervisor alone, which then stops them in order
     )
 
 

@@ -6,10 +6,10 @@ body before anyone had checked the token.
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -33,7 +33,7 @@ _BODY_TIMEOUT_S = 30
 _TOKEN_KEPT_S = 1.0  # so a revoked token works for a second at most
 
 log = logging.getLogger(__name__)
-_tokens: dict[str, tuple[Token, float]] = {}
+_lookups: dict[str, asyncio.Task[Token | None]] = {}
 
 
 @dataclass(frozen=True)
@@ -77,15 +77,15 @@ Handler = Callable[[Request], Awaitable[Answer]]
 
 
 async def token_of(secret: str) -> Token:
-    token, read_at = _tokens.get(secret) or (None, 0.0)
-    if token and time.monotonic() - read_at < _TOKEN_KEPT_S:
+    """The requests that come within a second of each other share one look-up."""
+    lookup = _lookups.get(secret)
+    if lookup is None:
+        lookup = _lookups[secret] = asyncio.create_task(in_thread(find_token, secret))
+        forget = partial(asyncio.get_running_loop().call_later, _TOKEN_KEPT_S, _lookups.pop, secret)
+        lookup.add_done_callback(lambda _: forget())
+    if token := await asyncio.shield(lookup):
         return token
-    token = await in_thread(find_token, secret) if secret else None
-    if token is None:
-        _tokens.pop(secret, None)
-        raise Refusal("Send a token of this server as `Authorization: Bearer TOKEN`.", 401)
-    _tokens[secret] = (token, time.monotonic())
-    return token
+    raise Refusal("Send a token of this server as `Authorization: Bearer TOKEN`.", 401)
 
 
 @contextmanager

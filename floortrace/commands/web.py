@@ -1,6 +1,7 @@
 """Run the pages, the API and the sockets."""
 
 import socket
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 import uvicorn
@@ -58,6 +59,8 @@ def serve_on(listener: socket.socket) -> None:
         timeout_keep_alive=30,
         timeout_graceful_shutdown=5,
     )
+    # A thread waits this long for its turn after each query, while the event loop is busy.
+    sys.setswitchinterval(0.001)
     with present_as("web"):
         uvicorn.Server(config).run([listener])
 

@@ -7,6 +7,9 @@ import pytest
 
 from beacons import store
 from beacons.clock import now_ms
+from beacons.heard import Heard
+from beacons.intake import intake
+from beacons.pipeline import Admission
 from beacons.tokens import issue_token
 from floortrace import shedding
 from localization import training
@@ -111,3 +114,12 @@ def test_pushes_are_shed_while_too_many_are_under_way_and_pages_still_open(web, 
         answer = push({"readings": []})
         assert (answer.status_code, answer.headers["retry-after"]) == (429, "1")
     eventually(lambda: push({"readings": []}).status_code == 200)
+
+
+def test_pushes_that_share_a_commit_each_get_their_own_answer(web, facility):
+    rows = [standing(f"tag-{n}", WEST, NOON_MS, n) + [(NOON_MS, "x", "b1", 0)] * (n % 2) for n in range(30)]
+    outcomes = [intake.submit(facility, Heard.of_rows(it), Admission()) for it in rows]
+    for n, outcome in enumerate(outcomes):
+        admitted = outcome.result(30)
+        assert (len(admitted.readings), admitted.dropped) == (4 * n, {"bad_rssi": 1} if n % 2 else {})
+        assert {facility.devices.get(pk=pk).code for pk in set(admitted.readings["moving"])} <= {f"tag-{n}"}
