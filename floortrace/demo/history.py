@@ -1,4 +1,4 @@
-"""Fills in the demo's past week, newest first. The readings go through the store and review as any would."""
+"""Trains the demo's models, and fills in its past week, newest first, through the store and review."""
 
 import time
 from datetime import date, timedelta
@@ -19,11 +19,11 @@ from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
 from jobs import queue
 from jobs.queue import Progress
-from localization.training import active_model
+from localization.training import active_model, required_model, training_job
 
 OUTAGE_DAYS_AGO, OUTAGE_H = 3, (13.9, 15.1)
-_MODELS_WITHIN_S = 180
-_HEAD_START_S = 8
+_ROUGH = {"rounds": 0, "habits": False, "tuned": False}
+_HEAD_START_S = 12
 
 
 def start_history(sites: list[Site]) -> None:
@@ -38,7 +38,7 @@ def fill_history(_: Facility, progress: Progress, facilities: list[int], zone: s
         Site(it, simulation(it.type, zone))
         for it in Facility.objects.filter(pk__in=facilities).order_by("pk")
     ]
-    _wait_for_models(sites)
+    _train(sites, lambda _, doing: progress(0, doing))
     for done, (days_ago, site) in enumerate(product(range(HISTORY_DAYS + 1), sites)):
         if not running("web"):  # the demo was killed
             return
@@ -52,13 +52,15 @@ def fill_history(_: Facility, progress: Progress, facilities: list[int], zone: s
             bring_up_to_date(facility)
 
 
-def _wait_for_models(sites: list[Site]) -> None:
-    """The live maps come first. If training has failed, the readings simply stay due for review."""
-    for _ in range(_MODELS_WITHIN_S):
-        if all(active_model(site.facility) for site in sites):
-            break
-        time.sleep(1)
+def _train(sites: list[Site], progress: Progress) -> None:
+    """The live maps come first: each gets a rough model in a second or two, and then its real one."""
+    for site in sites:
+        if not active_model(site.facility):
+            training_job(site.facility, progress, settings=_ROUGH)
     time.sleep(_HEAD_START_S)
+    for site in sites:
+        if required_model(site.facility).settings == _ROUGH:
+            training_job(site.facility, progress)
 
 
 def _fill_day(facility: Facility, sim: Simulation, day: date, until_s: int, name: str) -> None:

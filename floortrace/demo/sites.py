@@ -24,7 +24,6 @@ from floortrace.simulator.lab import Lab
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
 from floortrace.sites.importing import import_site
-from localization.training import active_model, start_training
 
 FORMAT = 1
 NAMES = {"retail": "Demo shop", "care": "Demo care home", "lab": "Demo lab"}
@@ -70,8 +69,6 @@ def open_sites() -> list[Site]:
         made[kind] = facility.pk
         path.with_suffix(".new").write_text(json.dumps(made))
         path.with_suffix(".new").replace(path)
-        if not active_model(facility):
-            start_training(facility)
         sites.append(Site(facility, sim))
     return sites
 

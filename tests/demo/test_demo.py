@@ -39,7 +39,7 @@ def test_a_restart_keeps_the_facility_and_doubles_none_of_its_history(db, settin
     monkeypatch.setattr(sites, "NAMES", {"retail": "Demo shop"})
     monkeypatch.setattr(sites, "SHOPPERS_A_DAY", 30)
     monkeypatch.setattr(history, "HISTORY_DAYS", 0)
-    monkeypatch.setattr(history, "_wait_for_models", lambda sites: None)
+    monkeypatch.setattr(history, "_train", lambda sites, progress: None)
     monkeypatch.setattr(history, "running", lambda role: ["a web process"])
     monkeypatch.setattr(history, "OUTAGE_DAYS_AGO", 0)
     kept = []
