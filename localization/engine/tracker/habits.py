@@ -17,7 +17,7 @@ NAMED_AREA_M2 = 20.0
 UNTRODDEN = 0.025
 STOP_BETWEEN_STAYS = 0.03  # where labels name areas, people go from one stay to the next
 FEWEST_STAYS = 20
-LEAST_APPEAL = 0.02
+ROOM_APPEAL, LEAST_APPEAL = 0.3, 0.02
 
 
 def place_prior(places: Places, truth: Truth, named_share: Floats, tuning: Tuning) -> NDArray[np.float32]:
@@ -53,11 +53,19 @@ def unrest(places: Places, truth: Truth) -> Floats:
     return np.clip((stays + 1) / (seconds + 1 / usual) - 2 * usual, 0, 0.5)[index]
 
 
-def room_appeal(places: Places, stays: Ints) -> Floats:
-    """By cell, how readily its room is entered, beside the room with most of these stays."""
+def room_appeal(places: Places, labels: Truth, stays: Ints) -> Floats:
+    """By cell, how readily its room is entered.
+
+    `stays` are the rooms that ordinary traffic stayed in. Labels serve where there are too few of those.
+    They follow few people, so they count for less, and a room with no label is still found.
+    """
     rooms, index = np.unique(places.room, return_inverse=True)
+    top, power = 1.0, 2
+    if len(stays) < FEWEST_STAYS:
+        stays = labels["area"][np.unique(labels["group"], return_index=True)[1]]
+        top, power = (ROOM_APPEAL, 1) if len(stays) >= FEWEST_STAYS else (1.0, 0)
     counts = np.bincount(index_in(rooms, stays[np.isin(stays, rooms)]), minlength=len(rooms)) + 2.0
-    appeal = np.maximum((counts / counts.max(initial=1)) ** 2, LEAST_APPEAL)
+    appeal = top * np.maximum((counts / counts.max(initial=1)) ** power, LEAST_APPEAL)
     return np.where(rooms == NONE, 1, appeal)[index]
 
 

@@ -120,7 +120,8 @@ class Lesson:
         prior = place_prior(
             places, np.r_[pointed.truth[pointed.truth["walking"]], self.in_areas.truth], share, tuning
         )
-        prior[: places.cells] *= room_appeal(self.cells, self.room_stays)
+        if tuning.habits:
+            prior[: places.cells] *= room_appeal(self.cells, self.in_areas.truth, self.room_stays)
         restless = unrest(places, self.in_areas.truth) * tuning.habits
         return Building(
             places=places,
