@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from beacons import due
 from beacons.attribution import span_ms
-from beacons.directory import VISITOR_PREFIX
+from beacons.identity import VISITOR_PREFIX
 from beacons.models.radios import Assignment, Device, Subject
 from facilities.errors import Refusal
 from facilities.models.facility import Facility

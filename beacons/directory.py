@@ -8,11 +8,10 @@ from django.utils.crypto import salted_hmac
 
 from beacons.clock import to_ms
 from beacons.erased import erased_at
-from beacons.identity import device_key
+from beacons.identity import VISITOR_PREFIX, device_key
 from beacons.models.radios import Anchor, Device, Subject
 from facilities.models.facility import Facility
 
-VISITOR_PREFIX = "visitor-"
 _KEYS_A_QUERY = 5_000
 
 

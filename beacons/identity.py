@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 MAX_ID_LENGTH = 200
+VISITOR_PREFIX = "visitor-"  # of the hash that is stored in place of a visitor's id
 
 _ADDRESS = re.compile(r"[0-9a-f]{2}(?:[:\-. ]?[0-9a-f]{2}){5}")
 _UUID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{12})")

@@ -10,9 +10,8 @@ from django.utils import timezone
 from beacons import assignments, due, store
 from beacons.assignments import one_at_a_time
 from beacons.attribution import devices_of
-from beacons.directory import VISITOR_PREFIX
 from beacons.erased import erased_at
-from beacons.identity import MAX_ID_LENGTH, device_key
+from beacons.identity import MAX_ID_LENGTH, VISITOR_PREFIX, device_key
 from beacons.models.radios import Device, Subject, usual_kind
 from facilities.errors import Refusal
 from facilities.models.facility import Facility

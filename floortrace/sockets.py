@@ -96,13 +96,14 @@ class TopicSocket(AsyncWebsocketConsumer):
             stored = Frame.objects.filter(facility=self.facility, topic=self.topic).values("stamp", "text")
             if (newest := await in_thread(stored.first)) and not self.stamp:
                 await self.frame(dict(newest))
+            await self._send_for(_RELAY_EVERY_S)
             while True:
+                await self.send('{"ping":true}')
                 await self._send_for(CHECK_EVERY_S)
                 if await in_thread(self._allowed_facility) != self.facility:
                     await self.close(FORBIDDEN)
                     return
                 await self.channel_layer.group_add(self.group, self.channel_name)  # groups expire silently
-                await self.send('{"ping":true}')
         except Exception as error:  # the page connects again
             log.warning("A socket was closed: %r", error)
             await self.close(1011)

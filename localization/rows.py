@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from beacons.attribution import among
-from beacons.models.radios import Subject
+from beacons.models.radios import Subject, shown_name
 from facilities.models.facility import Facility
 from facilities.models.plans import Area
 from localization.engine.records import NONE, Positions
@@ -69,10 +69,7 @@ def frame_of(time_s: int, positions: Positions) -> dict[str, Any]:
     """One message of the live map."""
     ids = positions["subject"].tolist()
     known = Subject.objects.filter(among("pk", ids)).values_list("pk", "name", "code", "kind")
-    subjects = {
-        pk: (name or (f"Shopper {pk}" if code.startswith("visitor-") else code), kind)
-        for pk, name, code, kind in known
-    }
+    subjects = {pk: (shown_name(pk, name, code), kind) for pk, name, code, kind in known}
     areas = [None if area == NONE else area for area in positions["area"].tolist()]
     columns = zip(
         ids,

@@ -7,6 +7,7 @@ import numpy as np
 from analytics.reports.tables import Column, Figure, LazyRows, Result, Row, Table
 from analytics.retail.filters import ShopFilters
 from analytics.retail.selection import Selection
+from beacons.models.radios import shown_name
 from facilities.models.facility import Facility
 
 _NAMES_AT_ONCE = 200
@@ -22,7 +23,7 @@ def trip_list(facility: Facility, filters: ShopFilters) -> Result:
     def names(lot: int) -> dict[int, str]:
         ids = trips["subject"][order[lot * _NAMES_AT_ONCE : (lot + 1) * _NAMES_AT_ONCE]].tolist()
         rows = facility.subjects.filter(pk__in=ids).values_list("pk", "name", "code")
-        return {pk: name or code for pk, name, code in rows}
+        return {pk: shown_name(pk, name, code) for pk, name, code in rows}
 
     def row(place: int) -> Row:
         trip = {name: column[order[place]] for name, column in trips.items()}

@@ -2,9 +2,13 @@
 
 from django.db import models
 
-from beacons.identity import MAX_ID_LENGTH
+from beacons.identity import MAX_ID_LENGTH, VISITOR_PREFIX
 from facilities.models.facility import Facility
 from facilities.models.plans import Floor, RetirableQuerySet
+
+
+def shown_name(pk: int, name: str, code: str) -> str:
+    return name or (f"Shopper {pk}" if code.startswith(VISITOR_PREFIX) else code)
 
 
 class Named(models.Model):
@@ -19,7 +23,7 @@ class Named(models.Model):
         abstract = True
 
     def __str__(self) -> str:
-        return self.name or self.code
+        return shown_name(self.pk, self.name, self.code)
 
 
 class Anchor(Named):

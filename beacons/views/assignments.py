@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from beacons import assignments
-from beacons.directory import VISITOR_PREFIX
+from beacons.identity import VISITOR_PREFIX
 from beacons.models.radios import Device, Subject
 from beacons.tokens import find_token
 from beacons.views.forms import FacilityForm, carriers, ids_in, page_of

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_POST
 
 from beacons import assignments, subjects
 from beacons.adoption import Part, adopt
-from beacons.directory import VISITOR_PREFIX
 from beacons.hardware import HARDWARE, Use
-from beacons.identity import MAX_ID_LENGTH, device_key
+from beacons.identity import MAX_ID_LENGTH, VISITOR_PREFIX, device_key
 from beacons.models.radios import Subject
 from beacons.nearby import strangers
 from beacons.views.forms import FacilityForm, carriers, ids_in, page_of, text_in

@@ -19,7 +19,8 @@ from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
 from jobs import queue
 from jobs.queue import Progress
-from localization.training import active_model, required_model, training_job
+from localization.models.trained import TrainedModel
+from localization.training import active_model, discard, required_model, training_job
 
 OUTAGE_DAYS_AGO, OUTAGE_H = 3, (13.9, 15.1)
 _ROUGH = {"rounds": 0, "habits": False, "tuned": False}
@@ -59,8 +60,9 @@ def _train(sites: list[Site], progress: Progress) -> None:
             training_job(site.facility, progress, settings=_ROUGH)
     time.sleep(_HEAD_START_S)
     for site in sites:
-        if required_model(site.facility).settings == _ROUGH:
+        if (rough := required_model(site.facility)).settings == _ROUGH:
             training_job(site.facility, progress)
+            discard(TrainedModel.objects.get(pk=rough.pk))
 
 
 def _fill_day(facility: Facility, sim: Simulation, day: date, until_s: int, name: str) -> None:
