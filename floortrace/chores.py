@@ -23,7 +23,7 @@ from floortrace.status import measure_disk
 from floortrace.uploads import undoing
 from jobs import leases, queue
 from localization import recordings
-from localization.retraining import retrain_if_changed
+from localization.retraining import retrain_if_changed, score_if_untested
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +60,7 @@ CHORES = [
     Chore(2, each_facility(retrain_if_changed)),
     Chore(4, each_facility(review_if_due)),
     Chore(4, queue.revive),
+    Chore(10, each_facility(score_if_untested)),
     Chore(10, each_facility(outages.check)),
     Chore(30, each_facility(ledger.forget)),
     Chore(60, each_facility(undoing.tidy)),

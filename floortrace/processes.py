@@ -51,6 +51,7 @@ def _spawn(command: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "floortrace", command],
         stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,  # they log to standard error
         env=os.environ | {_SUPERVISED: "1"},
         process_group=0,  # Ctrl-C reaches the supervisor alone, which then stops them in order
     )

@@ -58,6 +58,7 @@ def _train(sites: list[Site], progress: Progress) -> None:
     for site in sites:
         if not active_model(site.facility):
             training_job(site.facility, progress, settings=_ROUGH)
+            site.facility.trained_models.update(tested=True)  # it goes too soon to be worth testing
     time.sleep(_HEAD_START_S)
     for site in sites:
         if (rough := required_model(site.facility)).settings == _ROUGH:

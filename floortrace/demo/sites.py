@@ -65,7 +65,7 @@ def open_sites() -> list[Site]:
     sites = []
     for kind, name in NAMES.items():
         sim = simulation(kind, made["zone"])
-        facility = Facility.objects.filter(pk=made.get(kind, 0)).first() or _create(name, sim)
+        facility = Facility.objects.filter(pk=made.get(kind, 0)).first() or create_site(name, sim)
         made[kind] = facility.pk
         path.with_suffix(".new").write_text(json.dumps(made))
         path.with_suffix(".new").replace(path)
@@ -78,7 +78,7 @@ def _zone_at_midday() -> str:
     return min(ZONES, key=lambda zone: abs(datetime.now(ZoneInfo(zone)).hour - 13.9))
 
 
-def _create(name: str, sim: Simulation) -> Facility:
+def create_site(name: str, sim: Simulation) -> Facility:
     Facility.objects.filter(name=name, simulated=True).delete()
     surveyed_on = sim.day_of(now_ms() / 1000) - timedelta(HISTORY_DAYS + sim.survey_days + 1)
     with tempfile.TemporaryDirectory() as scratch:

@@ -97,8 +97,16 @@ def test_map_says_when_it_is_stale_expires_everyone_and_reconnects(live, page, f
     assert markers(page) == {}
 
     page.clock.set_system_time(time.time())
-    page.evaluate("socket.close()")
-    expect(page.locator("#connection")).to_have_text("Reconnecting…")
+    # It reconnects within half a second, which polling could miss.
+    page.evaluate(
+        """() => new Promise((done) => {
+            const badge = document.getElementById("connection");
+            const check = () => badge.textContent === "Reconnecting…" && done();
+            new MutationObserver(check).observe(badge, { attributes: true });
+            socket.close();
+            check();
+        })"""
+    )
     announce(facility, row)
     expect(page.locator("#connection")).to_have_text("Live")
     expect(page.locator("#stale")).to_be_hidden()

@@ -152,6 +152,7 @@ def test_one_box_survives_kills_and_a_full_disk(home, tmp_path):
     home.serve()
     site.works()
     site.job_reaches(site.start_job(release), "done")
+    eventually(lambda: site.query("SELECT 1 FROM localization_trainedmodel WHERE tested"))
     site.lost_nothing()
 
 
