@@ -38,9 +38,8 @@ def _bytes_a_row(row: tuple[object, ...]) -> float:
 
 
 def main(argv: list[str]) -> None:
-    print(
-        f"{'':16}{'readings':>11}{'bytes each':>12}{'positions':>11}{'bytes each':>12}{'MB a day':>10}{'GB a year':>11}"
-    )
+    print(f"{'':16}{'readings':>11}{'bytes each':>12}{'positions':>11}{'bytes each':>12}", end="")
+    print(f"{'MB a day':>10}{'GB a year':>11}")
     for kind, name in NAMES.items():
         sim, day = simulation(kind, "UTC"), FIRST_DAY - timedelta(1)
         facility = create_site(name, sim)

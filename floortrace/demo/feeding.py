@@ -58,7 +58,7 @@ class Feeder:
         headers = {"Authorization": f"Bearer {self._secrets[role]}"}
         url = f"{self._address}/api/v1/{path}"
         answer = _http.request("POST", url, json={"readings": readings}, headers=headers)
-        if answer.status >= 500:
+        if answer.status == 429 or answer.status >= 500:
             raise urllib3.exceptions.HTTPError(f"{path} answered {answer.status}")
 
 
