@@ -1,5 +1,8 @@
 """One second of a facility's live tracking, and all that follows from it."""
 
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+
 from django.db import connection, transaction
 
 from analytics.alerts.watching import RuleWatch
@@ -8,9 +11,13 @@ from facilities.models.facility import Facility
 from floortrace.privacy.withholding import screen_live
 from jobs import leases
 from localization.live import LiveSession
+from localization.models.trained import TrainedModel
 from localization.training import active_model
 
 IDLE_SAVE_S = 4  # with nobody present; well inside the lease's term
+CROWD = 50  # subjects
+
+_warming = ThreadPoolExecutor(1, "warm-up")
 
 
 class LeaseLost(Exception):
@@ -21,10 +28,21 @@ def lease_name(facility: Facility) -> str:
     return f"track {facility.pk}"
 
 
+def _caught_up(facility: Facility, trained: TrainedModel) -> LiveSession:
+    try:
+        session = LiveSession(facility, trained)
+        for _ in range(3):  # each step covers the time that the one before took
+            session.step(max(int(time.time()) - 1, session.time_s or 0))
+        return session
+    finally:
+        connection.close()
+
+
 class FacilityTracker:
     def __init__(self, facility: Facility, holder: str) -> None:
         self.facility, self._holder = facility, holder
         self.session: LiveSession | None = None
+        self._successor: Future[LiveSession] | None = None
         self.broker = BrokerLink(facility)
         self._rules = RuleWatch(facility)
         self._unrecorded: frozenset[int] = frozenset()
@@ -54,11 +72,25 @@ class FacilityTracker:
         trained, session = active_model(self.facility), self.session
         self.session = None  # a step that fails leaves the filter in doubt, so the next starts afresh
         if trained:
-            if not (session and session.trained == trained and session.can_reach(time_s)):
-                session = LiveSession(self.facility, trained)
+            session = self._session_for(trained, session, time_s)
             session.step(time_s)
             session.latest, self._unrecorded = screen_live(self.facility, session.latest)
             self.session = session
+
+    def _session_for(self, trained: TrainedModel, session: LiveSession | None, time_s: int) -> LiveSession:
+        """A new model takes seconds to catch up with a crowd, so the old one goes on meanwhile."""
+        successor, self._successor = self._successor, None
+        if session is None or not session.can_reach(time_s):
+            return LiveSession(self.facility, trained)
+        if session.trained == trained:
+            return session
+        if len(session.latest) < CROWD:
+            return LiveSession(self.facility, trained)
+        if successor and successor.done():
+            ready = successor.result()
+            return ready if ready.trained == trained and ready.can_reach(time_s) else session
+        self._successor = successor or _warming.submit(_caught_up, self.facility, trained)
+        return session
 
     def _hold_lease(self) -> None:
         if connection.vendor == "postgresql":  # or a tracker paused here would lock its successor out

@@ -12,13 +12,14 @@ from beacons.clock import from_ms, now_ms
 from beacons.tokens import issue_token
 from floortrace.flows.exports import write_positions
 from floortrace.flows.review import bring_up_to_date
-from floortrace.flows.tick import FacilityTracker, LeaseLost, lease_name
+from floortrace.flows.tick import CROWD, FacilityTracker, LeaseLost, lease_name
 from jobs import leases
 from jobs.models import Lease
 from localization import positions, training
 from localization.engine.contract import no_progress
 from localization.live import latest_positions
 from localization.models.positions import PositionBlock
+from tests.support.programs import eventually
 from tests.support.sites import EAST, NOON_MS, WEST, add_readings, as_body, standing
 
 
@@ -147,3 +148,24 @@ def test_unknown_figures_survive_packing():
 def test_a_name_is_no_formula_in_an_export(facility, trained):
     add_readings(facility, standing("=1+1", WEST, NOON_MS, 3))
     assert {row["subject"] for row in exported(facility)} == {"'=1+1"}
+
+
+def test_with_a_crowd_the_old_model_goes_on_until_the_new_one_has_caught_up(
+    transactional_db, facility, tracker, trained
+):
+    now = now_ms() // 1000
+    add_readings(
+        facility, [row for n in range(CROWD) for row in standing(f"t{n}", EAST, (now - 9) * 1000, 5)]
+    )
+    tracker.tick(now - 1)
+    newer = training.train(facility)
+    training.activate(newer)
+    tracker.tick(now)
+    assert (tracker.session.trained, len(latest_positions(facility))) == (trained, CROWD)
+
+    def swapped():
+        tracker.tick(max(now_ms() // 1000, tracker.session.time_s + 1))
+        return tracker.session.trained == newer
+
+    eventually(swapped)
+    assert len(latest_positions(facility)) == CROWD
