@@ -1,11 +1,12 @@
 """Sends a facility's open sockets the newest state of a topic, from any process."""
 
+import asyncio
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
-from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +15,7 @@ from facilities.models.facility import Facility
 from facilities.models.frames import Frame
 
 log = logging.getLogger(__name__)
+_sender = ThreadPoolExecutor(2, "broadcast")  # the caller's own thread may be running an event loop
 
 
 def group_name(facility_id: int, topic: str) -> str:
@@ -27,7 +29,7 @@ async def send_frame(frame: Frame) -> None:
 
 def _send_now(frame: Frame) -> None:
     try:
-        async_to_sync(send_frame)(frame)
+        _sender.submit(asyncio.run, send_frame(frame)).result()
     except Exception as error:  # what was committed stands, and the next frame replaces this one
         log.warning("A frame could not be sent: %r", error)
 

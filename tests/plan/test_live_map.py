@@ -1,11 +1,9 @@
 """The live map in a browser."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from django.db import connections
 from playwright.sync_api import expect
 
 from beacons.tokens import issue_token
@@ -19,16 +17,9 @@ from tests.support.programs import eventually
 from tests.support.sites import EAST, WEST, as_body, standing
 
 
-def in_a_thread(work):
-    """Frames cannot go to Redis from the tests' own thread, where Playwright keeps an event loop."""
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(work).result()
-        thread.submit(connections.close_all)
-
-
 def announce(facility, *rows, ago_s=0):
     frame = {"time_s": int(time.time()) - ago_s, "columns": FRAME_COLUMNS, "rows": rows}
-    in_a_thread(lambda: publish(facility, "live", frame))
+    publish(facility, "live", frame)
 
 
 @pytest.fixture
@@ -50,7 +41,7 @@ def test_pushed_readings_move_the_marker(live, web, facility):
     def stand(point, start_s):
         rows = standing("Caregiver 1", point, start_s * 1000, 15)
         httpx.post(f"{web}/api/v1/readings", json=as_body(rows), headers=headers).raise_for_status()
-        in_a_thread(lambda: [tracker.tick(second) for second in range(start_s, start_s + 15)])
+        [tracker.tick(second) for second in range(start_s, start_s + 15)]
 
     start_s = int(time.time()) - 30
     stand(WEST, start_s)

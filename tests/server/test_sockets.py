@@ -18,9 +18,8 @@ def listen(web, client_as):
 
 
 def next_state(listener):
-    while "ping" in (state := json.loads(listener.recv(20))):
-        pass
-    return state
+    states = (json.loads(listener.recv(20)) for _ in range(15))
+    return next(state for state in states if "ping" not in state)
 
 
 def test_a_socket_gets_the_newest_state_at_once_and_then_each_change(facility, listen):
