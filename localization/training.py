@@ -114,7 +114,7 @@ def _since_ms(trained: TrainedModel) -> int:
 
 
 def activate(trained: TrainedModel) -> None:
-    """The live map follows within a second. Past positions stay until someone asks to redo them."""
+    """The live map follows within seconds. Past positions stay until someone asks to redo them."""
     with transaction.atomic():
         facility = Facility.objects.select_for_update(no_key=True).get(pk=trained.facility_id)
         before = active_model(facility)

@@ -5,7 +5,7 @@ import ssl
 import subprocess
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from contextlib import suppress
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +13,7 @@ from ipaddress import IPv6Address
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connections, transaction
+from django.db import transaction
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import settings as hypothesis_settings
@@ -269,9 +269,7 @@ def test_rule_is_made_and_its_alert_appears_and_is_acknowledged_in_the_browser(p
 
     page.goto(f"{web}/f/ward/alerts")
     page.get_by_text("No alerts").wait_for()
-    with ThreadPoolExecutor(1) as tracker:  # Playwright's event loop would keep this thread from publishing
-        tracker.submit(raise_alerts, facility.rules.get(), "<i>nurse</i>").result()
-        tracker.submit(connections.close_all).result()
+    raise_alerts(facility.rules.get(), "<i>nurse</i>")
     page.get_by_text("<i>nurse</i> entered").wait_for()
     page.get_by_role("button", name="Add a note").click()
     page.get_by_role("textbox", name="What was done?").fill("Expected")

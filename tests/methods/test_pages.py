@@ -1,8 +1,5 @@
 """The accuracy pages, in a browser."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-from django.db import connections
 from playwright.sync_api import expect
 
 from localization import evaluating, training
@@ -17,9 +14,7 @@ PATIENCE_MS = 60_000
 def finish(page, run_jobs):
     """Run the job that the page is following, and see the page show its outcome by itself."""
     expect(page.locator(".job")).to_be_visible()
-    with ThreadPoolExecutor(1) as thread:  # Playwright's event loop, in this thread, would stop its messages
-        assert [job.state for job in thread.submit(run_jobs).result()] == ["done"]
-        thread.submit(connections.close_all)
+    assert [job.state for job in run_jobs()] == ["done"]
     expect(page.locator(".job")).to_have_count(0, timeout=PATIENCE_MS)
 
 

@@ -1,11 +1,9 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import time_machine
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connections
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -98,9 +96,7 @@ def test_a_file_is_previewed_corrected_loaded_and_undone_in_the_browser(facility
     page.get_by_label("<b>new</b>").check()
     page.get_by_role("button", name="Load").click()
     expect(page.get_by_text("You can leave this page")).to_be_visible()
-    with ThreadPoolExecutor(1) as worker:  # this thread's event loop is Playwright's
-        worker.submit(run_jobs).result()
-        worker.submit(connections.close_all)
+    run_jobs()
     expect(page.get_by_text("Loaded on")).to_be_visible()
     assert stored(facility) == [(86_400, "7", "<b>new</b>", -71), (86_400, "7", "b1", -70)]
     page.get_by_role("button", name="Undo").click()
