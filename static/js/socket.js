@@ -7,25 +7,22 @@ const LONGEST_WAIT_MS = 8_000;
 /**
  * Calls `onMessage` with each state of `topic`, reconnecting for as long as the page is open.
  *
- * `onStatus(status, lastMessageMs)` is told of each change among "connecting", "live", "offline" and, if
- * `staleAfterS` is given, "stale": connected, but with no message other than pings for that long.
+ * `onStatus(status)` is told of each change among "connecting", "live" and "offline".
  */
-export function subscribe(topic, onMessage, { onStatus = () => {}, staleAfterS = Infinity } = {}) {
+export function subscribe(topic, onMessage, { onStatus = () => {} } = {}) {
   const url = `${location.origin.replace("http", "ws")}/ws/${encodeURIComponent(document.body.dataset.facility)}/${topic}`;
-  const started = Date.now();
-  let socket, retry, status, heard, lastMessage = null, failures = 0;
+  let socket, retry, status, failures = 0;
+  let heard; // by the steady clock, which setting the computer's time does not move
 
   function report(next) {
-    if (next !== status) onStatus((status = next), lastMessage);
+    if (next !== status) onStatus((status = next));
   }
 
   function receive({ data }) {
     const message = JSON.parse(data);
-    heard = Date.now();
+    heard = performance.now();
     failures = 0;
-    if (!message.ping) lastMessage = heard;
-    if (heard - (lastMessage ?? started) > staleAfterS * 1000) report("stale");
-    else report("live");
+    report("live");
     if (!message.ping) onMessage(message);
   }
 
@@ -39,7 +36,7 @@ export function subscribe(topic, onMessage, { onStatus = () => {}, staleAfterS =
 
   function connect() {
     hangUp();
-    heard = Date.now();
+    heard = performance.now();
     socket = Object.assign(new WebSocket(url), { onmessage: receive, onclose: reconnect });
   }
 
@@ -50,7 +47,7 @@ export function subscribe(topic, onMessage, { onStatus = () => {}, staleAfterS =
     retry = setTimeout(connect, Math.min(500 * 2 ** failures++, LONGEST_WAIT_MS) * (0.5 + Math.random() / 2));
   }
 
-  const watchdog = setInterval(() => socket && Date.now() - heard > DEAD_AFTER_MS && reconnect(), 1000);
+  const watchdog = setInterval(() => socket && performance.now() - heard > DEAD_AFTER_MS && reconnect(), 1000);
   report("connecting");
   connect();
   return {

@@ -76,7 +76,12 @@ def test_search_finds_someone_on_a_floor_of_names_alone(live, facility):
 def test_map_says_when_it_is_stale_expires_everyone_and_reconnects(live, page, facility):
     row = [1, "Caregiver 1", "staff", facility.floors.get().pk, None, 1, 1, 0.9, 2, 0]
     page.add_init_script(
-        "WebSocket = class extends WebSocket { constructor(url) { super(url); window.socket = this } }"
+        """WebSocket = class extends WebSocket {
+            constructor(url) {
+                super(url);
+                if (url.endsWith("/live")) window.socket = this;
+            }
+        }"""
     )
     announce(facility, row, ago_s=60)
     live()
@@ -90,14 +95,14 @@ def test_map_says_when_it_is_stale_expires_everyone_and_reconnects(live, page, f
     page.clock.set_system_time(time.time())
     # It reconnects within half a second, which polling could miss.
     page.evaluate(
-        """() => new Promise((done) => {
+        """() => {
             const badge = document.getElementById("connection");
-            const check = () => badge.textContent === "Reconnecting…" && done();
-            new MutationObserver(check).observe(badge, { attributes: true });
+            window.shown = [];
+            new MutationObserver(() => shown.push(badge.textContent)).observe(badge, { attributes: true });
             socket.close();
-            check();
-        })"""
+        }"""
     )
+    eventually(lambda: "Reconnecting…" in page.evaluate("shown"))
     announce(facility, row)
     expect(page.locator("#connection")).to_have_text("Live")
     expect(page.locator("#stale")).to_be_hidden()
