@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from beacons.clock import from_ms, now_ms, to_ms
+from beacons.due import coalesce
 from beacons.models.health import Broker, DeviceHealth, Outage, Pulse
 from beacons.packing import Table
 from facilities.models.facility import Facility
@@ -29,15 +30,11 @@ def overlapping(facility: Facility, start_ms: int, end_ms: int) -> QuerySet[Outa
 
 def gaps(facility: Facility, start_ms: int, end_ms: int) -> list[tuple[int, int]]:
     """The parts of a span in which readings could not arrive: in order, apart, and ending by now."""
-    joined: list[tuple[int, int]] = []
-    for start, end in overlapping(facility, start_ms, end_ms).order_by("start").values_list("start", "end"):
-        first, last = max(to_ms(start), start_ms), min(to_ms(end) if end else now_ms(), end_ms)
-        if joined and first <= joined[-1][1]:
-            earlier = joined.pop()
-            first, last = earlier[0], max(earlier[1], last)
-        if first < last:
-            joined.append((first, last))
-    return joined
+    spans = (
+        (facility.pk, max(to_ms(start), start_ms), min(to_ms(end) if end else now_ms(), end_ms))
+        for start, end in overlapping(facility, start_ms, end_ms).values_list("start", "end")
+    )
+    return [(first, last) for _, first, last in coalesce(spans) if first < last]
 
 
 def ongoing(facility: Facility) -> Outage | None:
