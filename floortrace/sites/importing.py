@@ -16,6 +16,7 @@ from beacons.tables.grid import LINE
 from beacons.tables.numbers import read_exact_ids, read_numbers
 from beacons.tables.table import Table
 from facilities.errors import Refusal
+from facilities.founding import delete_facility
 from facilities.models.facility import Facility
 from facilities.spreadsheet import unguarded
 from floortrace.sites import plan
@@ -36,29 +37,49 @@ class Imported:
 
 
 def import_site(folder: Path, progress: Progress = lambda share, message: None) -> Imported:
-    """Readings load outside the transaction, so that a running server's pushes need not wait for them."""
+    """Readings load outside a transaction, so that a running server's pushes need not wait for them.
+
+    Until they are all in, the facility has a name that says so: a killed process cannot clear up.
+    """
     site = plan.read_site(folder)
+    facility = plan.facility_of(site)
+    _check_free(site.name)
+    facility.name = f"{site.name[:80]} (import unfinished)"
+    for left_behind in Facility.objects.filter(name=facility.name, sources__complete=False).distinct():
+        delete_facility(left_behind)
+    _check_free(facility.name)
     progress(0, "Reading the plan")
     with transaction.atomic():
-        facility = plan.create_facility(site)
+        facility.save()
+        source = facility.sources.create(name=folder.resolve().name[:255])
         floors = plan.create_floors(facility, site)
         _create_records(Records(facility, folder, floors))
     imported = Imported(facility)
     try:
         plan.attach_plans(folder, site, list(floors.values()))
-        source = Source.objects.create(facility=facility, name=folder.resolve().name[:255])
         for table in tables_in(folder, "readings"):
             _load_readings(table, source, imported, progress)
-        Source.objects.filter(pk=source.pk).update(complete=True)
+        _finish(facility, site.name, source)
     except BaseException:
-        for floor in floors.values():
-            floor.plan.delete(save=False)
-        facility.delete()
+        delete_facility(facility)
         raise
     progress(1, "Packing the readings")
     merging.merge(facility)
-    facility.mark_changed()
     return imported
+
+
+def _check_free(name: str) -> None:
+    if Facility.objects.filter(name=name).exists():
+        raise Refusal(f"There is already a facility called {name!r}. Change the name in site.json.", 409)
+
+
+def _finish(facility: Facility, name: str, source: Source) -> None:
+    with transaction.atomic():
+        _check_free(name)
+        facility.name, source.complete = name, True
+        facility.save(update_fields=["name"])
+        source.save(update_fields=["complete"])
+        facility.mark_changed()
 
 
 def _create_records(records: Records) -> None:

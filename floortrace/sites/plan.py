@@ -64,12 +64,9 @@ def read_site(folder: Path) -> SiteEntry:
     return site
 
 
-def create_facility(site: SiteEntry) -> Facility:
-    facility = checked(Facility(**{field: getattr(site, field) for field in FACILITY_FIELDS}), "site.json")
-    if Facility.objects.filter(name=site.name).exists():
-        raise Refusal(f"There is already a facility called {site.name!r}. Change the name in site.json.", 409)
-    facility.save()
-    return facility
+def facility_of(site: SiteEntry) -> Facility:
+    """Not yet saved."""
+    return checked(Facility(**{field: getattr(site, field) for field in FACILITY_FIELDS}), "site.json")
 
 
 def create_floors(facility: Facility, site: SiteEntry) -> dict[str, Floor]:

@@ -103,6 +103,20 @@ def test_ids_stay_as_they_are_and_impossible_readings_are_counted(db, tmp_path):
         import_site(tmp_path)
 
 
+def test_a_killed_import_leaves_nothing_that_looks_whole_and_can_be_run_again(db, tmp_path, monkeypatch):
+    def killed(share, message):
+        if message == "Loading readings":
+            raise SystemExit
+
+    write(tmp_path, {"readings.csv": f"time,subject,anchor,rssi\n{NOON_MS},7,b1,-70"})
+    with monkeypatch.context() as dead, pytest.raises(SystemExit):
+        dead.setattr("floortrace.sites.importing.delete_facility", lambda facility: None)
+        import_site(tmp_path, killed)
+    assert Facility.objects.get().name == "annex (import unfinished)"
+    assert stored(import_site(tmp_path).facility) == [(0, "7", "b1", -70)]
+    assert Facility.objects.get().name == "annex"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
