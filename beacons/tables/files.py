@@ -3,23 +3,21 @@
 import gzip
 import io
 import lzma
-import math
 import re
 import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
 
-import charset_normalizer
-
 from beacons.tables import limits
 from beacons.tables.columns import Fields
 from beacons.tables.delimited import delimited_grid
+from beacons.tables.encodings import Encoding
 from beacons.tables.grid import Grid
 from beacons.tables.json_rows import json_grid
 from beacons.tables.table import Table
@@ -30,15 +28,13 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".log", ".gz", ".zip", ".json"
     ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 }  # fmt: skip
 
-_OTHER_SCRIPTS = ["cp932", "gb18030", "cp1251"]  # what Excel saves Japanese, Chinese and Cyrillic in
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\x81-\x83\x86-\x89\x8b\x8d-\x90\x98\x9b\x9d]")
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
 _PICTURES = (b"%PDF", b"\x89PNG", b"\xff\xd8")
 _MAX_NESTING = 3
-_STRAY_NULS = 3  # more than these at the start mean UTF-16, or no text at all
+_STRAY_NULS = 3  # more than these at the start mean that it is no text
 
 
-def open_tables(source: Path | bytes, fields: Fields, name: str = "") -> Iterator[Table]:
+def open_tables(source: Path | bytes, fields: Fields, name: str = "", encoding: str = "") -> Iterator[Table]:
     """Each table in a file: one for text, one a sheet for a workbook, and those of every file in a zip.
 
     `fields` are the columns that the caller hopes for; they tell the header from titles above it.
@@ -49,7 +45,7 @@ def open_tables(source: Path | bytes, fields: Fields, name: str = "") -> Iterato
         name, size = name or source.name, source.stat().st_size
     else:
         raise Refusal(f"There is no file {source}.")
-    reading = _Reading(limits.Allowance.for_file(size), size)
+    reading = _Reading(limits.Allowance.for_file(size), size, encoding)
     opener = partial(io.BytesIO, source) if isinstance(source, bytes) else partial(source.open, "rb")
     file = _File(name, opener, reading)
     found = False
@@ -72,6 +68,7 @@ class _Reading:
 
     allowance: limits.Allowance
     size: int
+    encoding: str  # if the user has chosen one
     position: int = 0
     unpacked: dict[str, int] = field(default_factory=dict)
     unpacked_total: int = 0
@@ -193,27 +190,25 @@ def _may_be_table(member: str) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES and not hidden
 
 
-def _encoding(head: bytes) -> str | None:
-    """A table has too few words for the detector alone, so the candidates go to it in order of likelihood."""
-    if head[:200].count(0) > _STRAY_NULS:
-        rounds = [["utf_16", "utf_16_le", "utf_16_be", "utf_32"]]
-    else:
-        head = b"\n".join(line for line in head.splitlines() if not line.isascii())
-        rounds = [["utf_8"], _OTHER_SCRIPTS if _NOT_WESTERN.search(head) else [], ["cp1252"]]
-    for candidates in filter(None, rounds):
-        if best := charset_normalizer.from_bytes(head, cp_isolation=candidates, threshold=math.inf).best():
-            return best.encoding.replace("utf_8", "utf_8_sig")
-    return None
-
-
 def _text_grid(file: _File, head: bytes) -> Grid:
-    if len(head) == limits.MB and head[:200].count(0) <= _STRAY_NULS:
-        head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head  # not within a character
-    encoding = _encoding(head)
-    start = head[:4096].decode(encoding or "ascii", errors="replace")
-    if encoding is None or start[:200].count("\0") > _STRAY_NULS or head.startswith(_PICTURES):
-        raise Refusal(f"{file.name} is not a table. Use CSV, TSV, Excel or JSON Lines.")
-    open_text = partial(file.open_text, encoding)
-    if opening := re.match(r"\s*(?:(?:```|//|#).*\s+)*+(\[\s*)?\{\s*\"", start):
-        return json_grid(file.name, open_text, is_array=bool(opening[1]))
-    return delimited_grid(file.name, open_text)
+    not_a_table = Refusal(f"{file.name} is not a table. Use CSV, TSV, Excel or JSON Lines.")
+    if head.startswith(_PICTURES):
+        raise not_a_table
+    chosen = file.reading.encoding
+    encoding = Encoding.chosen(chosen) if chosen else Encoding.of(file.name, _whole_characters(head))
+    open_text = partial(file.open_text, encoding.name)
+    with open_text() as text:
+        start = text.read(4096)
+    if start[:200].count("\0") > _STRAY_NULS:
+        raise not_a_table
+    opening = re.match(r"\s*(?:(?:```|//|#).*\s+)*+(\[\s*)?\{\s*\"", start)
+    grid = (
+        json_grid(file.name, open_text, bool(opening[1])) if opening else delimited_grid(file.name, open_text)
+    )
+    return replace(grid, doubtful=encoding.doubtful)
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """The head of a longer file, cut after an ASCII byte at an even place."""
+    ends = range(limits.MB, 0, -2) if len(head) == limits.MB else ()
+    return head[: next((end for end in ends if head[end - 1] < 0x80), None)]

@@ -24,6 +24,7 @@ class Choices:
 
     subject: str = ""
     floor: str = ""
+    encoding: str = ""
     timezone: str = ""
     date_order: Literal["", "day-first", "month-first"] = ""
     repeated_hour: Literal["", "earliest", "latest"] = ""

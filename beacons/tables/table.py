@@ -8,6 +8,7 @@ import polars as pl
 
 from beacons.tables import limits
 from beacons.tables.columns import Fields, match_columns
+from beacons.tables.encodings import UnclearText
 from beacons.tables.grid import FAULT, LINE, Grid, Row, frame_of, text_schema
 from facilities.errors import Refusal
 
@@ -72,6 +73,7 @@ class Table:
 
         A missing required column or a broken row refuses the table.
         """
+        self.check_header()
         found = self.match(fields)
         if missing := [field for field in required if field not in found]:
             has = (
@@ -81,6 +83,7 @@ class Table:
         for chunk in self.chunks():
             for line, fault in chunk.select(LINE, FAULT).drop_nulls().head(1).rows():
                 raise self.refusal(line, f"{fault}.")
+            self.check_text(chunk, found.values())
             nothing = pl.repeat(None, chunk.height, dtype=pl.String, eager=True)
             named = {field: chunk[found[field]] if field in found else nothing for field in fields}
             yield pl.DataFrame({LINE: chunk[LINE], **named})
@@ -95,6 +98,21 @@ class Table:
                 chunk[LINE][place], f"{column} “{chunk[column][place][:80]}” is not {expected}."
             )
         return values
+
+    def doubtful_rows(self, chunk: pl.DataFrame, columns: Collection[str]) -> pl.Series:
+        """Whether each row may have been decoded wrongly in one of these columns."""
+        if not (self._grid.doubtful and columns):
+            return pl.repeat(False, chunk.height, eager=True)
+        doubts = pl.col(list(columns)).str.contains(self._grid.doubtful)
+        return chunk.select(pl.any_horizontal(doubts).fill_null(False)).to_series()
+
+    def check_text(self, chunk: pl.DataFrame, columns: Collection[str]) -> None:
+        for line in chunk[LINE].filter(self.doubtful_rows(chunk, columns)).head(1):
+            raise UnclearText(f"{self.name}, line {line},")
+
+    def check_header(self) -> None:
+        if self._grid.doubtful and re.search(self._grid.doubtful, "".join(self._header)):
+            raise UnclearText(f"The header of {self.name}")
 
     def _tidy(self, frame: pl.DataFrame) -> pl.DataFrame:
         places = list(text_schema(len(self.columns)))

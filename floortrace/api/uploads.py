@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from beacons.identity import MAX_ID_LENGTH
 from beacons.models.uploads import Upload
+from beacons.tables import encodings
 from beacons.tables.limits import MAX_COLUMNS, MAX_NEW_ANCHORS
 from facilities import audit
 from facilities.api.base import FacilityAPI
@@ -36,6 +37,7 @@ class UploadChoicesSerializer(serializers.Serializer[Any]):
     subject = _text("Whose rows they are, whatever the files say.")
     floor = _text("The floor of all labels or scans.")
     timezone = _text("Of times with no offset, if not the facility's.", validators=[validate_timezone])
+    encoding = _one_of(*encodings.CHOICES)
     date_order = _one_of("day-first", "month-first")
     repeated_hour = _one_of("earliest", "latest")
     adopt = serializers.ListField(

@@ -9,6 +9,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from beacons.models.uploads import Upload
+from beacons.tables import encodings
 from facilities import audit
 from facilities.access import facility_named
 from facilities.errors import Refusal
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", type=Path)
     parser.add_argument("--subject", default="", help="whose rows they are, whatever the files say")
     parser.add_argument("--floor", default="", help="the floor of all labels or scans")
+    parser.add_argument("--encoding", choices=encodings.CHOICES, default="", help="of text that is not UTF-8")
     parser.add_argument("--timezone", default="", help="of times with no offset, if not the facility's")
     parser.add_argument(
         "--date-order", choices=("day-first", "month-first"), default="", help="for 03/04/2026"
@@ -52,9 +54,8 @@ def _choices(args: Namespace) -> dict[str, Any]:
         raise Refusal(error.messages[0]) from None
     if not all("=" in pair for pair in args.column):
         raise Refusal("Write --column as NAME=ROLE, such as --column Zeit=time.")
-    said = {
-        name: getattr(args, name) for name in ("subject", "floor", "timezone", "date_order", "repeated_hour")
-    }
+    names = ("subject", "floor", "encoding", "timezone", "date_order", "repeated_hour")
+    said = {name: getattr(args, name) for name in names}
     return said | {"columns": dict(pair.rsplit("=", 1) for pair in args.column), "adopt_all": args.adopt}
 
 

@@ -15,10 +15,12 @@ from beacons.tables.table import Table
 from facilities.models.facility import Facility
 from floortrace.uploads.report import EXAMPLES, Dropped, Report
 
-CLOCK_CHANGE = (
-    "the local time came twice, or never, as the clocks changed. Choose which of a repeated hour is meant, "
-    "or check the time zone"
-)
+_REASONS = {
+    "broken_row": "the row has more cells than the header, or is not a JSON object",
+    "not_text": "the row is not text in the encoding that was chosen",
+    "clock_change": "the local time came twice, or never, as the clocks changed. "
+    "Choose which of a repeated hour is meant, or check the time zone",
+}
 
 
 class Loader:
@@ -67,8 +69,14 @@ class Loader:
     def sound_rows(self, mapped: Mapped) -> Iterator[pl.DataFrame]:
         for chunk in mapped.table.chunks():
             self.report.rows += chunk.height
+            if not self.choices.encoding:
+                mapped.table.check_text(chunk, mapped.roles)
             broken = chunk[FAULT].is_not_null()
             self.drop("broken_row", mapped, chunk, broken.arg_true())
+            if self.choices.encoding:
+                garbled = mapped.table.doubtful_rows(chunk, mapped.roles) & ~broken
+                self.drop("not_text", mapped, chunk, garbled.arg_true())
+                broken |= garbled
             if not broken.all():
                 yield chunk.filter(~broken) if broken.any() else chunk
 
@@ -76,11 +84,7 @@ class Loader:
         """Count the rows at these places in the chunk, and quote the first few."""
         if not len(places):
             return
-        explanation = {
-            "broken_row": "the row has more cells than the header, or is not a JSON object",
-            "clock_change": CLOCK_CHANGE,
-            **self.REASONS,
-        }[reason]
+        explanation = (_REASONS | self.REASONS)[reason]
         dropped = self.report.dropped.setdefault(reason, Dropped(reason, explanation))
         dropped.count += len(places)
         for place in dict.fromkeys(map(int, places[: EXAMPLES - len(dropped.examples)])):

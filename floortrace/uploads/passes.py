@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from beacons.tables.columns import plain
+from beacons.tables.encodings import UnclearText
 from beacons.tables.files import open_tables
 from beacons.tables.mapping import Mapped
 from beacons.tables.table import Table
@@ -31,25 +34,31 @@ class Pass:
         """The first rows only. What would stop the load is noted, not raised."""
         report, cells = self.loader.report, 0
         try:
-            for _, mapped in self._tables():
-                for chunk in self.loader.sound_rows(mapped):
-                    if cells > PREVIEW_CELLS:
-                        report.partial = True
-                        return self.loader.conclude()
-                    self.loader.take(mapped, chunk)
-                    cells += chunk.height * len(mapped.table.columns)
+            for _, mapped, chunk in self._chunks():
+                if cells > PREVIEW_CELLS:
+                    report.partial = True
+                    return self.loader.conclude()
+                self.loader.take(mapped, chunk)
+                cells += chunk.height * len(mapped.table.columns)
             self._conclude()
         except Refusal as refusal:
             report.problem = str(refusal)
 
     def load(self, after_chunk: Callable[[float, str], None]) -> None:
         sizes = [path.stat().st_size for _, path in self._files]
-        for number, mapped in self._tables():
-            for chunk in self.loader.sound_rows(mapped):
-                self.loader.take(mapped, chunk)
-                read = sum(sizes[:number]) + sizes[number] * mapped.table.share_read()
-                after_chunk(read / sum(sizes), f"Read {self.loader.report.rows:,} rows")
+        for number, mapped, chunk in self._chunks():
+            self.loader.take(mapped, chunk)
+            read = sum(sizes[:number]) + sizes[number] * mapped.table.share_read()
+            after_chunk(read / sum(sizes), f"Read {self.loader.report.rows:,} rows")
         self._conclude()
+
+    def _chunks(self) -> Iterator[tuple[int, Mapped, pl.DataFrame]]:
+        try:
+            for number, mapped in self._tables():
+                for chunk in self.loader.sound_rows(mapped):
+                    yield number, mapped, chunk
+        except UnclearText as unclear:
+            raise Refusal(f"{unclear} Or choose its encoding (--encoding, on the command line).") from None
 
     def _conclude(self) -> None:
         report = self.loader.report
@@ -77,7 +86,7 @@ class Pass:
     def _tables(self) -> Iterator[tuple[int, Mapped]]:
         """Each table that holds this kind of data, with the number of its file."""
         for number, (name, path) in enumerate(self._files):
-            tables = list(open_tables(path, self.loader.FIELDS, name))
+            tables = list(open_tables(path, self.loader.FIELDS, name, self.loader.choices.encoding))
             every = [self._map(table) for table in tables]
             wanted = [mapped for mapped in every if self.loader.is_about(mapped)] or every[:1]
             used = {id(mapped) for mapped in wanted}
@@ -108,21 +117,13 @@ class Pass:
             report.warn(
                 f"{mapped.table.name} names {ids} or more subjects. All go to the one that you chose."
             )
+        mapped.table.check_header()
         mapped = self.loader.check(mapped, tables)
         if "date_order" in self.loader.OPTIONS:
             described["date_order"] = mapped.date_order_used
         choices = self.loader.choices
-        self.manner.add(
-            repr(
-                (
-                    sorted(mapped.roles.items()),
-                    mapped.zone,
-                    described["date_order"],
-                    choices.floor,
-                    choices.repeated_hour,
-                )
-            )
-        )
+        dates = (mapped.zone, described["date_order"], choices.repeated_hour)
+        self.manner.add(repr((sorted(mapped.roles.items()), *dates, choices.floor, choices.encoding)))
         return mapped
 
     def _describe(self, mapped: Mapped) -> dict[str, Any]:

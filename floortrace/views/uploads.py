@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -8,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 
 from beacons.models.radios import Subject
 from beacons.models.uploads import Upload
+from beacons.tables import encodings
 from beacons.tables.limits import MAX_FILE_BYTES
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
@@ -48,8 +50,18 @@ def upload_detail(request: HttpRequest, facility: Facility, pk: int) -> HttpResp
     except Refusal as refusal:
         preview = {"problem": str(refusal)}
     subjects = facility.subjects.filter(retired_at=None).exclude(kind=Subject.Kind.VISITOR)[:500]
-    options = {"subjects": subjects, "floors": facility.floors.all(), "zones": sorted(available_timezones())}
+    options = {
+        "subjects": subjects,
+        "floors": facility.floors.all(),
+        "zones": _zones(),
+        "encodings": encodings.CHOICES,
+    }
     return render(request, "uploads/preview.html", {"upload": upload, **_shown(preview), **options})
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(available_timezones())
 
 
 def _shown(report: dict[str, Any] | None) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def workbook(cells):
         *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         *(CLEAN.replace(",", separator).encode() for separator in (";", "\t", "|", ", ")),
         *(CLEAN.replace("\n", end).encode() for end in ("\r", "\r\n", ",\n", "\n\n")),
+        f"★ Rooms\n\n{CLEAN}".encode(),
         f"Rooms, east wing\nMade,2026-03-17\n\n{CLEAN},\nTotal,3\n".encode(),
         'X (m),Room\n[m],\n"1", "Café"\nX (m),Room\n2,Küche'.encode(),
         '{"room": "Café", "x": 1}\n\n{"room": "Küche", "at": {"x": 2}}'.encode(),
@@ -54,18 +55,42 @@ def test_a_table_reads_the_same_however_it_was_saved(content):
     assert [row[1:] for row in rows(content)] == [("Café", "1"), ("Küche", "2")]
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        ("食堂とナースステーション", "cp932"),
-        ("Столовая и кухня", "cp1251"),
-        ("Señora’s €", "cp1252"),
-        ("Zoë Tôtä-Voçmösö", "utf-8"),
-        ("饿具承藩", "utf-8"),
-    ],
-)
-def test_names_survive_a_spreadsheets_own_encoding(name, encoding):
-    assert rows(f"area,x_m\n{name},1\n".encode(encoding)) == [(2, name, "1")]
+NAMES = {
+    "cp1252": ["Señora’s €", "Pièce 1", "Förråd"],
+    "cp1250": ["Kuchyně", "Łazienka", "Fürdő", "Čekárna", "Bucătărie"],
+    "cp1251": ["Столовая и кухня", "Холл"],
+    "cp1254": ["Çamaşır"],
+    "cp932": ["食堂とナースステーション", "居室"],
+    "cp949": ["식당", "거실", "간호사실"],
+    "gb18030": ["厨房", "饿具承藩"],
+    "cp950": ["護理站"],
+}
+
+
+@pytest.mark.parametrize(("encoding", "name"), [(it, name) for it in NAMES for name in NAMES[it]])
+def test_a_code_page_is_never_guessed(encoding, name):
+    text = f"area,x_m\n{name},1\n"
+    with pytest.raises(Refusal, match=r"t\.csv.* is not in the UTF-8 encoding"):
+        rows(text.encode(encoding))
+    [chosen] = open_tables(text.encode(encoding), FIELDS, encoding=encoding)
+    assert next(chosen.read(FIELDS)).rows() == rows(text.encode()) == [(2, name, "1")]
+
+
+def test_letters_in_doubt_matter_only_where_they_are_used():
+    assert rows("Łódź\n\narea,x_m,note\nHall,1,Świetlica\n".encode("cp1250")) == [(4, "Hall", "1")]
+
+
+@pytest.mark.parametrize("padding", ["", "a", "aa"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_files_head_may_end_within_a_character(monkeypatch, padding, encoding):
+    monkeypatch.setattr(limits, "MB", 64)
+    assert rows(f"area,x_m\n{padding}{'室' * 40},1\n".encode(encoding)) == [(2, padding + "室" * 40, "1")]
+
+
+def test_a_code_page_that_shows_only_after_the_head_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MB", 64)
+    with pytest.raises(Refusal, match="line 22, is not in the UTF-8 encoding"):
+        rows(("area,x_m\n" + "Hall,1\n" * 20 + "Küche,2\n").encode("cp1252"))
 
 
 @pytest.mark.parametrize("chunk_chars", [2, 30, 1000])
