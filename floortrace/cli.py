@@ -1,7 +1,7 @@
 """The `floortrace` command. Each subcommand is a module in `floortrace.commands`.
 
-A module has `run(args)`, and may have `add_arguments(parser)`. Before it is imported, Django is set up
-and the home is created and migrated, unless the command is one that does so itself or needs no home.
+A module has `run(args)`, and may have `add_arguments(parser)`. Django is set up before it is imported,
+and the home is migrated once its arguments have been read, unless it does so itself or needs no home.
 """
 
 import argparse
@@ -46,9 +46,13 @@ def set_up(migrate: bool = True) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "floortrace.settings"
     django.setup()
     if migrate:
-        from floortrace.upgrade import bring_home_up_to_date
+        _migrate()
 
-        bring_home_up_to_date()
+
+def _migrate() -> None:
+    from floortrace.upgrade import bring_home_up_to_date
+
+    bring_home_up_to_date()
 
 
 def _run(argv: list[str]) -> None:
@@ -59,12 +63,15 @@ def _run(argv: list[str]) -> None:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
     name = parser.parse_args(argv[:1] or ["--help"]).command
     if name not in _WITHOUT_HOME:
-        set_up()
+        set_up(migrate=False)
     command = import_module(f"floortrace.commands.{name}")
     parser = _Parser(f"floortrace {name}", description=command.__doc__)
     if hasattr(command, "add_arguments"):
         command.add_arguments(parser)
-    command.run(parser.parse_args(argv[1:]))
+    args = parser.parse_args(argv[1:])
+    if name not in _WITHOUT_HOME:
+        _migrate()
+    command.run(args)
 
 
 def main() -> None:

@@ -2,13 +2,16 @@
 
 import fcntl
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from facilities.errors import Refusal
 from floortrace.cli import set_up
+from floortrace.commands.web import add_arguments
 from floortrace.home import home_path, open_home
+
+__all__ = ["add_arguments", "run"]
 
 # A real server's settings, which would lead the demo to its data or its people.
 _NOT_INHERITED = (
@@ -20,11 +23,6 @@ _NOT_INHERITED = (
     "FLOORTRACE_SECRET_KEY",
     "FLOORTRACE_URL",
 )
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
-    parser.add_argument("--port", type=int, default=8000)
 
 
 @contextmanager
@@ -41,8 +39,6 @@ def _own_home() -> Iterator[None]:
 
 
 def run(args: Namespace) -> None:
-    if not 0 <= args.port < 2**16:
-        raise Refusal(f"{args.port} is no port number.")
     with _own_home():
         print(f"Setting up the demo in {home_path()}", flush=True)
         set_up()

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from floortrace.commands.web import add_arguments, greet, listen, serve_on
+from floortrace.commands.web import add_arguments
 from floortrace.processes import supervising
+from floortrace.serving import greet, listen, serve_on
 
 __all__ = ["add_arguments", "run"]
 

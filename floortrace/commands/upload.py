@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
     facility = facility_named(args.name)
     with progress_bar() as progress:
         upload = load_files(facility, args.kind, args.files, _choices(args), progress)
-    audit.record(facility, "command line", audit.Kind.CHANGE, f"Uploaded {upload.kind}: {upload}")
+    audit.record(facility, "the command line", audit.Kind.CHANGE, f"Uploaded {upload.kind}: {upload}")
     print(*_summary(facility, upload.result or {}), sep="\n")
 
 

@@ -1,15 +1,6 @@
 """Run the pages, the API and the sockets."""
 
-import socket
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-
-import uvicorn
-from django.conf import settings
-
-from facilities.errors import Refusal
-from facilities.first_run import welcome_path
-from floortrace.processes import present_as
 
 
 def port_number(text: str) -> int:
@@ -20,52 +11,12 @@ def port_number(text: str) -> int:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
-    parser.add_argument("--port", type=port_number, default=8000)
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        raise Refusal(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
-    settings.LISTENING_ON = listener.getsockname()[:2]
-    return listener
-
-
-def address_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
-
-
-def greet(listener: socket.socket) -> None:
-    print(f"Floortrace is at {address_of(listener)}/", flush=True)
-    if path := welcome_path():
-        print(
-            f"Create the administrator with this one-time link:\n  {address_of(listener)}{path}", flush=True
-        )
-
-
-def serve_on(listener: socket.socket) -> None:
-    """Until the process is told to stop."""
-    config = uvicorn.Config(
-        "floortrace.asgi:application",
-        log_config=None,
-        access_log=False,  # some paths hold tokens
-        server_header=False,
-        ws_max_size=4096,
-        ws_per_message_deflate=False,  # it would compress each frame again for each socket
-        timeout_keep_alive=30,
-        timeout_graceful_shutdown=5,
-    )
-    # A thread waits this long for its turn after each query, while the event loop is busy.
-    sys.setswitchinterval(0.001)
-    with present_as("web"):
-        uvicorn.Server(config).run([listener])
+    parser.add_argument("--port", type=port_number, default=8000, help="default: 8000")
 
 
 def run(args: Namespace) -> None:
+    from floortrace.serving import greet, listen, serve_on  # `demo` takes the options before Django is set up
+
     listener = listen(args.host, args.port)
     greet(listener)
     serve_on(listener)

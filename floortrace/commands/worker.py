@@ -10,7 +10,9 @@ from floortrace.processes import present_as
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=int, default=4, help="how many to run at once")
+    parser.add_argument(
+        "--jobs", type=int, choices=range(1, 65), default=4, metavar="1..64", help="at once (default: 4)"
+    )
 
 
 def run(args: Namespace) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from floortrace.commands.web import address_of, listen, serve_on
 from floortrace.demo.entry import entry_path
 from floortrace.demo.feeding import feeding
 from floortrace.demo.sites import open_sites
 from floortrace.processes import supervising
+from floortrace.serving import address_of, listen, serve_on
 from jobs import queue
 from jobs.models import Job
 

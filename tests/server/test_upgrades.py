@@ -57,3 +57,8 @@ def test_a_home_of_a_newer_release_is_left_alone(home):
         "MigrationRecorder(connection).record_applied('beacons', '9999_future')"
     )
     assert "newer Floortrace" in home.attempt("token", "ward").stderr
+
+
+def test_asking_for_help_migrates_nothing(home):
+    assert "--port" in home.run("serve", "--help")
+    assert not list(home.path.glob("*.sqlite3"))
