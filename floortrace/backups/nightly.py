@@ -1,5 +1,7 @@
 """Nightly backups, of which the newest few are kept."""
 
+import shutil
+import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -7,12 +9,13 @@ from django.conf import settings
 from django.utils import timezone
 
 from facilities.models.facility import Facility
-from floortrace.backups.writing import write_backup
+from floortrace.backups.writing import DRAFTS, write_backup
 from floortrace.models import ServerSettings
 from jobs import queue
 from jobs.queue import Progress
 
 _HOUR = 3  # in the first facility's time zone
+_ABANDONED_AFTER_S = 3600
 
 
 def backup_path(reason: str) -> Path:
@@ -25,7 +28,15 @@ def nightly_backups() -> list[Path]:
     return sorted(settings.BACKUPS.glob("nightly-*.zip"), reverse=True)
 
 
+def _remove_abandoned_drafts() -> None:
+    """A backup that is killed leaves one, which may be as large as the data."""
+    for draft in settings.BACKUPS.glob(f"{DRAFTS}*/*"):
+        if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
+            shutil.rmtree(draft.parent)
+
+
 def make_nightly_backup(facility: None, progress: Progress) -> None:
+    _remove_abandoned_drafts()
     made = backup_path("nightly")
     write_backup(made)  # without progress, which could not be written from inside the snapshot
     older = [path for path in nightly_backups() if path != made]

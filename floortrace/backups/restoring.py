@@ -36,12 +36,7 @@ def _make_room() -> None:
     """A home that a command has created, and nobody has used, counts as empty."""
     if not (applied := tables.applied_migrations()):
         return
-    used = [
-        model
-        for model in tables.models_at(applied)
-        if model._meta.label in ("auth.User", "facilities.Facility")
-    ]
-    if any(model._base_manager.exists() for model in used):
+    if not tables.is_unused():
         raise Refusal("This home holds data already. Restore into an empty FLOORTRACE_HOME or database.")
     if running(""):
         raise Refusal("A server is running on this home. Stop it first.")

@@ -32,6 +32,13 @@ def models_at(migrations: list[Migration]) -> list[type[Model]]:
     return [model for model in every if not model._meta.proxy and model._meta.db_table not in _PASSING]
 
 
+def is_unused() -> bool:
+    """Whether the database has no user and no facility, like one that a command has only just created."""
+    telling = ("auth.User", "facilities.Facility")
+    models = [model for model in models_at(applied_migrations()) if model._meta.label in telling]
+    return not any(model._base_manager.exists() for model in models)
+
+
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Every query in the block sees one moment, and writers are not held up."""

@@ -20,6 +20,7 @@ from localization.engine.contract import no_progress
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+DRAFTS = ".backup-"  # how the name of the folder with an unfinished backup starts
 
 
 def _stored_files(folder: str = "") -> Iterator[str]:
@@ -52,7 +53,7 @@ def _fill(archive: ZipFile, progress: Progress) -> None:
 
 def write_backup(target: Path, progress: Progress = no_progress) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=DRAFTS) as folder:
         draft = Path(folder) / "draft"
         draft.touch(0o600)
         with draft.open("wb") as file:

@@ -3,7 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from django.conf import settings
+
 from facilities.errors import Refusal
+from floortrace.backups.tables import is_unused
 from floortrace.backups.writing import write_backup
 from floortrace.terminal import progress_bar
 
@@ -13,8 +16,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    if args.file.is_dir() or not args.file.parent.is_dir():
+    target = args.file.resolve()
+    if (target.exists() and not target.is_file()) or not target.parent.is_dir():
         raise Refusal(f"{args.file} must name a file in a folder that exists.")
+    if is_unused():  # as when cron or sudo leaves the settings behind
+        raise Refusal(
+            f"There is nothing to back up in {settings.HOME}. "
+            "Set FLOORTRACE_HOME, and DATABASE_URL if it has one, as the server does."
+        )
     with progress_bar() as progress:
-        write_backup(args.file, progress)
+        write_backup(target, progress)
     print(f"Wrote {args.file}. It holds people's movements and the secret key: keep it private.")

@@ -1,13 +1,20 @@
 import json
+import os
 import stat
 import threading
 import zipfile
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import httpx
 import pytest
 
+from facilities.errors import Refusal
 from floortrace.backups import nightly
+from floortrace.commands import backup
 from floortrace.models import ServerSettings
+from localization.engine.contract import no_progress
 from tests.support.servers import Home
 from tests.support.sites import NOON_MS, WEST, as_body, standing
 
@@ -54,17 +61,21 @@ def test_a_backup_of_a_running_server_restores_whole_into_postgresql_and_back(ho
     home.serve("web")
 
     def keep_pushing():
-        for second in range(200, 2200):
+        statuses = set()
+        for second in range(200, 20_000):
             body = as_body(standing("tag", WEST, NOON_MS + second * 1000, 1))
-            httpx.post(f"{home.url}/api/v1/readings", json=body, headers=headers).raise_for_status()
-            if done.wait(0.01):
-                return
+            answer = httpx.post(f"{home.url}/api/v1/readings", json=body, headers=headers, timeout=60)
+            statuses.add(answer.status_code)
+            if 200 in statuses and done.wait(0.01):
+                break
+        return statuses
 
-    pusher = threading.Thread(target=keep_pushing)
-    pusher.start()
-    home.run("backup", tmp_path / "first.zip")
-    done.set()
-    pusher.join()
+    with ThreadPoolExecutor(1) as pool:
+        pushing = pool.submit(keep_pushing)
+        made = home.attempt("backup", tmp_path / "first.zip")
+        done.set()
+    assert made.returncode == 0, made.stderr
+    assert 200 in pushing.result() and pushing.result() <= {200, 429}
     assert stat.S_IMODE((tmp_path / "first.zip").stat().st_mode) == 0o600
 
     cluster.run("restore", tmp_path / "first.zip")
@@ -88,10 +99,28 @@ def test_a_file_that_is_no_backup_of_ours_is_refused_in_one_line(home, tmp_path,
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
 
 
+def test_a_home_that_nobody_uses_does_not_replace_a_good_backup(db, tmp_path):
+    (good := tmp_path / "backup.zip").write_text("yesterday's")
+    with pytest.raises(Refusal, match="nothing to back up"):
+        backup.run(Namespace(file=good))
+    assert good.read_text() == "yesterday's"
+
+
+def test_what_a_killed_backup_left_goes_with_the_next(transactional_db, settings, tmp_path):
+    settings.BACKUPS = tmp_path
+    for name in (".backup-killed", ".backup-under-way"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "draft").touch()
+    os.utime(tmp_path / ".backup-killed" / "draft", (0, 0))
+    nightly.make_nightly_backup(None, no_progress)
+    assert [path.name for path in tmp_path.glob(".*")] == [".backup-under-way"]
+
+
 def test_nightly_backups_are_off_until_switched_on_and_then_rotate(
-    transactional_db, settings, tmp_path, run_jobs
+    transactional_db, settings, tmp_path, run_jobs, time_machine
 ):
     settings.BACKUPS = tmp_path
+    time_machine.move_to(datetime(2026, 2, 1, 12, tzinfo=UTC))  # far from 3 at night, when another is due
     for day in (1, 2, 3):
         (tmp_path / f"nightly-2026010{day}-030000.zip").touch()
     nightly.back_up_if_due()
