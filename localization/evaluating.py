@@ -81,11 +81,17 @@ def spri_job(facility: Facility, progress: Progress, settings: dict[str, Any]) -
     return {"evaluation": keep(facility, Evaluation.Kind.SPRI, report).pk}
 
 
+def _note(trained: TrainedModel, **fields: Any) -> None:
+    """Testing takes minutes, and the model may have been deleted meanwhile."""
+    for name, value in fields.items():
+        setattr(trained, name, value)
+    TrainedModel.objects.filter(pk=trained.pk).update(**fields)
+
+
 def _give_scores(trained: TrainedModel, evaluation: Evaluation, result: Result) -> None:
     headline = evaluation.report["headline"]
-    trained.scores = result["scores"] | {"headline": headline, "merit": merit(result, headline)}
-    trained.evaluation, trained.tested = evaluation, True
-    trained.save(update_fields=["scores", "evaluation", "tested"])
+    scores = result["scores"] | {"headline": headline, "merit": merit(result, headline)}
+    _note(trained, scores=scores, evaluation=evaluation, tested=True)
 
 
 def score(trained: TrainedModel, data: TrainingData, progress: Progress = no_progress) -> None:
@@ -97,8 +103,7 @@ def score(trained: TrainedModel, data: TrainingData, progress: Progress = no_pro
     if report["results"]:
         _give_scores(trained, keep(trained.facility, Evaluation.Kind.SCORE, report), report["results"][0])
     else:
-        trained.tested = True
-        trained.save(update_fields=["tested"])
+        _note(trained, tested=True)
 
 
 def improve(facility: Facility, progress: Progress = no_progress) -> dict[str, int]:

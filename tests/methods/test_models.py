@@ -114,6 +114,13 @@ def test_past_reports_change_only_on_request(facility, admin, post, run_jobs):
     assert not second.file.storage.exists(second.file.name)
 
 
+def test_a_model_may_be_deleted_while_it_is_tested(facility):
+    survey(facility)
+    trained = training.train(facility, "centroid")
+    retraining.score_job(facility, lambda *_: facility.trained_models.all().delete(), trained.pk)
+    assert not facility.trained_models.exists()
+
+
 def test_a_retrained_model_that_scores_worse_is_held_back(facility, admin, run_jobs):
     survey(facility)
     good = in_use(facility)
