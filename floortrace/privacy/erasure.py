@@ -64,6 +64,7 @@ def erase(facility: Facility, progress: Progress, subject: int, since_ms: int, s
         if person := facility.subjects.filter(pk=subject).first():
             progress(0, "Erasing readings and positions")
             _erase_records(person, timezone.now())
+        _restart_training(facility)
         progress(0.4, "Training the model without them")
         _replace_models(
             facility, from_ms(since_ms), surveyed, lambda share, _: progress(0.4 + share / 2, "Training")
@@ -141,13 +142,19 @@ def _clear_uploads(facility: Facility) -> None:
     undoing.forget_examples(facility.uploads.all())
 
 
+def _restart_training(facility: Facility) -> None:
+    """A job that trains or tests has the person's readings in its memory, and would keep what it learnt."""
+    for job in facility.jobs.filter(state=Job.State.RUNNING, function__startswith="localization."):
+        queue.retry(job)
+
+
 def _replace_models(facility: Facility, since: datetime, surveyed: bool, progress: Progress) -> None:
     """A model may hold a surveyor's very readings, so it goes whatever that costs.
 
     Of others it holds only a share in averages, so one that cannot be trained again is kept.
     """
-    learnt = list(facility.trained_models.filter(created_at__gte=since))
-    if active := next((trained for trained in learnt if trained.active), None):
+    learnt = facility.trained_models.filter(created_at__range=(since, timezone.now()))
+    if active := learnt.filter(active=True).first():
         try:
             options = Options(active.sampler, active.settings)
             training.activate(training.train(facility, active.method, options, progress))

@@ -19,8 +19,9 @@ from beacons.tokens import issue_token
 from facilities import audit
 from floortrace.privacy.erasure import erase, start_erasure
 from floortrace.uploads import lifecycle
+from jobs import queue, running
 from localization.engine.contract import no_progress
-from localization.training import active_model
+from localization.training import active_model, start_training
 from tests.support.night import Night
 from tests.support.privacy import placed, review, seconds_heard
 from tests.support.sites import EAST, NOON_MS, WEST, add_readings, make_facility, standing
@@ -104,6 +105,16 @@ def test_models_that_learnt_from_her_are_replaced(facility, person, erased):
     new = facility.trained_models.get()
     assert (new.active, new.method, new.trained_on["labels"]) == (True, old.method, 0)
     assert new != old and not default_storage.exists(old.file.name)
+
+
+def test_a_training_that_has_read_her_survey_starts_again(facility, person, erased):
+    floor = facility.floors.get()
+    span = {"start": from_ms(NOON_MS), "end": from_ms(NOON_MS + 60_000)}
+    facility.labels.create(subject=person, floor=floor, area=floor.areas.first(), **span)
+    under_way = running.claim(start_training(facility, method="centroid").pk)
+    erased()
+    assert not queue.update(under_way)  # which ends its process
+    assert (active_model(facility).method, active_model(facility).trained_on["labels"]) == ("centroid", 0)
 
 
 def test_late_pushes_and_uploads_do_not_bring_her_back(facility, erased, tmp_path):
