@@ -1,30 +1,37 @@
 """How the server is doing: its processes, its backlog and its disk."""
 
+import os
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Sum
+from django.db.models import Aggregate, Count, Min, QuerySet, Sum
 from django.utils import timezone
 
-from beacons import due, store
 from beacons.clock import from_ms
+from beacons.models.store import Batch, DueSpan
 from facilities.models.facility import Facility
 from floortrace.flows.tick import lease_name
 from floortrace.models import DiskUse
 from jobs import leases
 from jobs.models import Job
+from localization.models.trained import TrainedModel
 
 _GROWTH_OVER = timedelta(days=14)
+_FULL_BELOW_BYTES = 2**20
 
 
 @dataclass(frozen=True)
 class Backlog:
     facility: str
     tracked: bool
+    has_model: bool
     open_jobs: int
     unmerged_readings: int
     review_behind_since: datetime | None
@@ -43,26 +50,55 @@ class Disk:
         )
 
 
-def backlog(facility: Facility) -> Backlog:
-    behind_ms = due.behind_since_ms(facility)
-    return Backlog(
-        facility.name,
-        tracked=leases.held().filter(name=lease_name(facility)).exists(),
-        open_jobs=facility.jobs.filter(state__in=Job.OPEN).count(),
-        unmerged_readings=store.batches(facility).aggregate(held=Sum("count"))["held"] or 0,
-        review_behind_since=None if behind_ms is None else from_ms(behind_ms),
-    )
+def _by_facility(rows: QuerySet[Any], figure: Aggregate) -> dict[int, int]:
+    return dict(rows.order_by().values_list("facility").annotate(figure=figure))
+
+
+def backlogs() -> Iterator[Backlog]:
+    """In the same few queries for a chain as for one shop."""
+    held = set(leases.held().values_list("name", flat=True))
+    modelled = set(TrainedModel.objects.filter(active=True).values_list("facility", flat=True))
+    jobs = _by_facility(Job.objects.filter(state__in=Job.OPEN), Count("pk"))
+    batches = Batch.objects.exclude(source__complete=False)
+    unmerged = _by_facility(batches, Sum("count"))
+    waiting = [_by_facility(rows, Min("start_ms")) for rows in (batches, DueSpan.objects.all())]
+    for facility in Facility.objects.all():
+        firsts = [from_ms(first_ms[facility.pk]) for first_ms in waiting if facility.pk in first_ms]
+        yield Backlog(
+            facility.name,
+            tracked=lease_name(facility) in held,
+            has_model=facility.pk in modelled,
+            open_jobs=jobs.get(facility.pk, 0),
+            unmerged_readings=unmerged.get(facility.pk, 0),
+            review_behind_since=min(firsts, default=None),
+        )
+
+
+def _sizes(folder: Path) -> Iterator[int]:
+    """Without SQLite's logs, which come and go."""
+    for parent, _, names in os.walk(folder):
+        for name in (name for name in names if not name.endswith(("-wal", "-shm"))):
+            with suppress(FileNotFoundError):  # deleted since it was listed
+                yield Path(parent, name).stat().st_size
 
 
 def _used_bytes() -> int:
-    folders = (settings.HOME, Path(settings.MEDIA_ROOT))
-    files = {
-        path for folder in folders for path in folder.rglob("*") if not path.name.endswith(("-wal", "-shm"))
-    }
-    used = sum(path.stat().st_size for path in files if path.is_file())
+    used, files = sum(_sizes(settings.HOME)), Path(settings.MEDIA_ROOT)
+    if not files.is_relative_to(settings.HOME):
+        used += sum(_sizes(files))
     if connection.vendor == "postgresql":
         used += connection.cursor().execute("SELECT pg_database_size(current_database())").fetchone()[0]
     return used
+
+
+def _free_bytes() -> int | None:
+    here = connection.settings_dict["HOST"] in ("", "localhost", "127.0.0.1")  # SQLite has no host
+    return shutil.disk_usage(settings.HOME).free if here else None
+
+
+def disk_is_full() -> bool:
+    free = _free_bytes()
+    return free is not None and free < _FULL_BELOW_BYTES
 
 
 def measure_disk() -> None:
@@ -76,9 +112,4 @@ def disk() -> Disk:
     growth = None
     if first and last and first != last:
         growth = max(last.used_bytes - first.used_bytes, 0) // (last.day - first.day).days
-    local = connection.vendor == "sqlite" or connection.settings_dict["HOST"] in (
-        "",
-        "localhost",
-        "127.0.0.1",
-    )
-    return Disk(_used_bytes(), growth, shutil.disk_usage(settings.HOME).free if local else None)
+    return Disk(_used_bytes(), growth, _free_bytes())

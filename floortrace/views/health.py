@@ -3,6 +3,7 @@ from django.db import Error as DatabaseFault
 from django.http import HttpRequest, HttpResponse
 
 from facilities.models.facility import Facility
+from floortrace.status import disk_is_full
 
 
 @login_not_required
@@ -11,4 +12,6 @@ def healthz(request: HttpRequest) -> HttpResponse:
         Facility.objects.exists()
     except DatabaseFault:
         return HttpResponse("The database is not answering.\n", status=503, content_type="text/plain")
+    if disk_is_full():
+        return HttpResponse("The disk is full.\n", status=503, content_type="text/plain")
     return HttpResponse("ok\n", content_type="text/plain")

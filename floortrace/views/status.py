@@ -6,7 +6,6 @@ from django.core.mail import send_mail
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from facilities.models.facility import Facility
 from floortrace import status
 from floortrace.backups.nightly import back_up_if_due, make_nightly_backup, nightly_backups
 from floortrace.models import ServerSettings
@@ -56,8 +55,9 @@ def server_status(request: HttpRequest) -> HttpResponse:
         "processes": [
             (label, [name.split()[:2] for name in running(role)]) for role, label in _ROLES.items()
         ],
-        "backlogs": [status.backlog(facility) for facility in Facility.objects.all()],
+        "backlogs": list(status.backlogs()),
         "disk": status.disk(),
+        "disk_is_full": status.disk_is_full(),
         "backups_form": backups,
         "backups": [(path, path.stat().st_size) for path in nightly_backups()],
         "backup_job": queue.jobs_of(None, make_nightly_backup).first(),

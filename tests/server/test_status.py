@@ -1,15 +1,17 @@
 import logging
 import stat
 from datetime import date
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from beacons.clock import from_ms
 from floortrace import status
 from floortrace.logs import WithoutSecrets
 from floortrace.models import DiskUse, ServerSettings
 from tests.support.servers import Home
-from tests.support.sites import NOON_MS, WEST, add_readings, standing
+from tests.support.sites import NOON_MS, WEST, add_readings, make_facility, standing
 
 
 @pytest.fixture
@@ -27,6 +29,22 @@ def test_the_status_page_shows_what_is_not_running_and_the_backlog(owner, facili
     add_readings(facility, standing("tag", WEST, NOON_MS, 300))
     text = owner.get("/server").text
     assert (text.count("Not running"), "1,200" in text) == (3, True)
+
+
+def test_the_backlog_of_a_chain_takes_no_more_queries(facility, django_assert_num_queries):
+    add_readings(facility, standing("tag", WEST, NOON_MS, 3))
+    add_readings(facility, standing("tag", WEST, NOON_MS - 9000, 3), facility.sources.create(name="loading"))
+    make_facility("zoo")
+    with django_assert_num_queries(7):
+        found = [(it.unmerged_readings, it.review_behind_since) for it in status.backlogs()]
+    assert found == [(12, from_ms(NOON_MS)), (0, None)]
+
+
+def test_a_full_disk_is_named_on_the_status_page_and_fails_the_health_check(owner, monkeypatch):
+    assert owner.get("/healthz").status_code == 200
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=4096))
+    assert "The disk is full" in owner.get("/server").text
+    assert owner.get("/healthz").status_code == 503
 
 
 def test_days_until_the_disk_is_full_follow_its_growth(db):
