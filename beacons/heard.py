@@ -1,9 +1,10 @@
 """Readings as a decoder or a file gives them: ids still text, and nothing yet checked."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import TYPE_CHECKING, Self
+from itertools import accumulate, count
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,15 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import polars as pl
 
+T = TypeVar("T")
 Row = tuple[float, str, str, float]  # time_ms, moving id, fixed id, rssi
+
+
+def factorized(column: Iterable[T]) -> tuple[list[T], NDArray[np.intp]]:
+    """The distinct values, and each row's place among them."""
+    places: defaultdict[T, int] = defaultdict(count().__next__)
+    index = np.fromiter(map(places.__getitem__, column), np.intp)
+    return list(places), index
 
 
 @dataclass(frozen=True)
@@ -23,9 +32,7 @@ class Ids:
 
     @classmethod
     def of(cls, column: Iterable[str]) -> Self:
-        column = list(column)
-        at = {name: index for index, name in enumerate(dict.fromkeys(column))}
-        return cls(list(at), np.fromiter(map(at.__getitem__, column), np.intp, len(column)))
+        return cls(*factorized(column))
 
     @classmethod
     def joined(cls, columns: Sequence[Self]) -> Self:

@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from django.db import connection, transaction
+from django.db import connection
 
 from beacons import packing, store
+from beacons.clock import now_ms
 from beacons.delivery import Delivery
 from beacons.directory import Directory
 from beacons.health.watch import watch
 from beacons.heard import Heard
+from beacons.models.store import Batch
+from beacons.packing import Table
 from beacons.pipeline import Admission, Admitted, admit
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
@@ -32,6 +35,20 @@ class _Push:
     heard: Heard | Delivery
     admission: Admission
     outcome: Future[Admitted] = field(default_factory=Future)
+
+
+def _commit(readings: dict[Facility, Table]) -> None:
+    """A batch for each facility, in one statement. The ORM and a transaction would double a push's cost."""
+    rows = [
+        {"facility_id": facility.pk, "received_ms": now_ms(), **store.packed(table)}
+        for facility, table in readings.items()
+        if len(table)
+    ]
+    if rows:
+        columns, values = ", ".join(rows[0]), f"({', '.join(['%s'] * len(rows[0]))})"
+        statement = f"INSERT INTO {Batch._meta.db_table} ({columns}) VALUES {', '.join([values] * len(rows))}"
+        with connection.cursor() as cursor:
+            cursor.execute(statement, [value for row in rows for value in row.values()])
 
 
 class Intake:
@@ -97,9 +114,7 @@ class Intake:
         admitted = [pair for alike in senders.values() for pair in self._admit(alike)]
         for push, taken in admitted:
             readings[push.facility].append(taken.readings)
-        with transaction.atomic():
-            for facility, parts in readings.items():
-                store.add(facility, packing.join(parts, store.STORED))
+        _commit({facility: packing.join(parts, store.STORED) for facility, parts in readings.items()})
         for push, taken in admitted:
             watch.note_stored(push.facility, push.admission, taken)
             push.outcome.set_result(taken)

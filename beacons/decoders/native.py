@@ -9,7 +9,7 @@ import numpy as np
 
 from beacons.clock import epoch_ms, now_ms, read_time
 from beacons.decoders.message import MALFORMED
-from beacons.heard import Heard, Ids, Row
+from beacons.heard import Heard, Ids, Row, factorized
 from facilities.errors import Refusal
 
 MOST_READINGS = 50_000
@@ -32,7 +32,7 @@ class _Body(msgspec.Struct):
 class _Regular(msgspec.Struct, gc=False):
     """A reading as programs usually write it. A body of nothing else is read more than twice as fast."""
 
-    time: Annotated[datetime, msgspec.Meta(tz=True)] | float
+    time: str | float
     subject: str
     anchor: str
     rssi: float
@@ -42,6 +42,7 @@ class _RegularBody(msgspec.Struct):
     readings: Annotated[list[_Regular], msgspec.Meta(max_length=MOST_READINGS)]
 
 
+_RegularTimes = list[Annotated[datetime, msgspec.Meta(tz=True)] | float]
 _decoder = msgspec.json.Decoder(_Body)
 _regular_decoder = msgspec.json.Decoder(_RegularBody)
 
@@ -62,18 +63,19 @@ def _number(value: Any) -> float:
 def decode(body: bytes, zone: tzinfo) -> Heard:
     try:
         readings = _regular_decoder.decode(body).readings
+        written, index = factorized([it.time for it in readings])  # a scan's readings share their time
+        times = msgspec.convert(written, _RegularTimes)
     except MALFORMED:
         return _decode_leniently(body, zone)
     # Half a microsecond makes up for floating point, so that a time falls in the millisecond of `to_ms`.
-    times = [
-        epoch_ms(time) if isinstance(time := it.time, float) else (time.timestamp() * 1000 + 0.0005) // 1
-        for it in readings
+    times_ms = [
+        epoch_ms(it) if isinstance(it, float) else (it.timestamp() * 1000 + 0.0005) // 1 for it in times
     ]
     return Heard(
-        np.array(times, float),
+        np.array(times_ms, float)[index],
         Ids.of([it.subject for it in readings]),
         Ids.of([it.anchor for it in readings]),
-        np.array([it.rssi for it in readings], float),
+        np.fromiter([it.rssi for it in readings], float, len(readings)),
     )
 
 
