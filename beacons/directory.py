@@ -13,6 +13,8 @@ from beacons.models.radios import Anchor, Device, Subject
 from facilities.models.facility import Facility
 
 _KEYS_A_QUERY = 5_000
+_IDLE_REFRESHES = 30  # so a phone that sends now and then costs no query of its own
+_MOST_IDLE_KEYS = 5_000
 
 
 class Known(NamedTuple):
@@ -33,21 +35,24 @@ class Directory:
     def __init__(self, facility: Facility) -> None:
         self.facility = facility
         self._known: dict[bool, dict[str, Known | None]] = {False: {}, True: {}}
-        self._asked: dict[bool, set[str]] = {False: set(), True: set()}
+        self._asked: dict[bool, dict[str, int]] = {False: {}, True: {}}  # after which refresh
+        self._refreshes = 0
 
     def find(self, keys: Sequence[str], fixed: bool) -> list[Known | None]:
         known = self._known[fixed]
-        self._asked[fixed].update(keys)
+        self._asked[fixed].update(dict.fromkeys(keys, self._refreshes))
         if missing := [key for key in keys if key not in known]:
             self._load(missing, fixed)
         return [known[key] for key in keys]
 
     def refresh(self) -> None:
-        """Read again the keys that were asked for since the last time, and forget the others."""
+        """Read again the keys that were asked for lately, and forget the others."""
         for fixed, asked in self._asked.items():
+            oldest = self._refreshes - (_IDLE_REFRESHES if len(asked) <= _MOST_IDLE_KEYS else 0)
+            self._asked[fixed] = {key: when for key, when in asked.items() if when >= oldest}
             self._known[fixed].clear()
-            self._load(list(asked), fixed)
-            asked.clear()
+            self._load(list(self._asked[fixed]), fixed)
+        self._refreshes += 1
 
     def _load(self, keys: list[str], fixed: bool) -> None:
         found: dict[str, Known | None] = dict.fromkeys(keys)

@@ -9,7 +9,6 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -23,17 +22,17 @@ from beacons.identity import device_key
 from beacons.intake import intake
 from beacons.models.tokens import Token
 from beacons.pipeline import Admission, Admitted
-from beacons.tokens import bearer_secret, find_token
+from beacons.tokens import bearer_secret
 from facilities.errors import Refusal
 from floortrace.flows.locate import locate
+from floortrace.senders import Senders
 from floortrace.threads import in_thread
 
 MOST_BODY_BYTES = 8 * 2**20
 _BODY_TIMEOUT_S = 30
-_TOKEN_KEPT_S = 1.0  # so a revoked token works for a second at most
 
 log = logging.getLogger(__name__)
-_lookups: dict[str, asyncio.Task[Token | None]] = {}
+_senders = Senders()
 
 
 @dataclass(frozen=True)
@@ -60,30 +59,24 @@ class Request:
         too_large = Refusal(f"A body may be at most {most // 1024:,} KiB.", 413)
         if int(self.header(b"content-length") or 0) > most:
             raise too_large
-        body, more = bytearray(), True
+        parts, size, more = [], 0, True
         async with asyncio.timeout(_BODY_TIMEOUT_S):
             while more:
                 message = await self._receive()
                 if message["type"] == "http.disconnect":
                     raise Refusal("The body was cut short.")
-                body += message.get("body", b"")
-                more = message.get("more_body", False)
-                if len(body) > most:
+                parts.append(message.get("body", b""))
+                size, more = size + len(parts[-1]), message.get("more_body", False)
+                if size > most:
                     raise too_large
-        return bytes(body)
+        return b"".join(parts)
 
 
 Handler = Callable[[Request], Awaitable[Answer]]
 
 
 async def token_of(secret: str) -> Token:
-    """The requests that come within a second of each other share one look-up."""
-    lookup = _lookups.get(secret)
-    if lookup is None:
-        lookup = _lookups[secret] = asyncio.create_task(in_thread(find_token, secret))
-        forget = partial(asyncio.get_running_loop().call_later, _TOKEN_KEPT_S, _lookups.pop, secret)
-        lookup.add_done_callback(lambda _: forget())
-    if token := await asyncio.shield(lookup):
+    if token := await _senders.token(secret):
         return token
     raise Refusal("Send a token of this server as `Authorization: Bearer TOKEN`.", 401)
 

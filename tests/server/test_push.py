@@ -7,14 +7,17 @@ import pytest
 
 from beacons import store
 from beacons.clock import now_ms
+from beacons.directory import Directory
 from beacons.heard import Heard
 from beacons.intake import intake
 from beacons.pipeline import Admission
-from beacons.tokens import issue_token
-from floortrace import shedding
+from beacons.tokens import find_token, issue_token, revoke_token, unchanged
+from floortrace import senders, shedding
 from localization import training
 from tests.support.programs import eventually
 from tests.support.sites import EAST, NOON_MS, WEST, as_body, make_facility, standing
+
+client = httpx.Client(timeout=90, headers={"Connection": "close"})  # the first `locate` compiles the tracker
 
 
 @pytest.fixture
@@ -22,7 +25,7 @@ def push(web, facility):
     def post(body, path="readings", role="ingest", of=facility):
         headers = {"Authorization": f"Bearer {issue_token(of, role)[1]}"}
         content = body if isinstance(body, bytes) else json.dumps(body)
-        return httpx.post(f"{web}/api/v1/{path}", content=content, headers=headers)
+        return client.post(f"{web}/api/v1/{path}", content=content, headers=headers)
 
     return post
 
@@ -61,7 +64,9 @@ def test_a_body_that_is_no_batch_is_refused(push, body):
 
 def test_a_push_needs_a_token(web, facility):
     for headers in ({}, {"Authorization": "Bearer guess"}):
-        assert httpx.post(f"{web}/api/v1/readings", json={"readings": []}, headers=headers).status_code == 401
+        assert (
+            client.post(f"{web}/api/v1/readings", json={"readings": []}, headers=headers).status_code == 401
+        )
 
 
 def test_a_visitors_id_is_not_stored(push):
@@ -110,7 +115,7 @@ def test_pushes_are_shed_while_too_many_are_under_way_and_pages_still_open(web, 
     headers = {"Authorization": f"Bearer {issue_token(facility)[1]}", "Content-Length": 10}
     with closing(HTTPConnection(web.removeprefix("http://"))) as slow:
         slow.request("POST", "/api/v1/readings", headers=headers)
-        assert httpx.get(f"{web}/sign-in").status_code == 200
+        assert client.get(f"{web}/sign-in").status_code == 200
         answer = push({"readings": []})
         assert (answer.status_code, answer.headers["retry-after"]) == (429, "1")
     eventually(lambda: push({"readings": []}).status_code == 200)
@@ -123,3 +128,42 @@ def test_pushes_that_share_a_commit_each_get_their_own_answer(web, facility):
         admitted = outcome.result(30)
         assert (len(admitted.readings), admitted.dropped) == (4 * n, {"bad_rssi": 1} if n % 2 else {})
         assert {facility.devices.get(pk=pk).code for pk in set(admitted.readings["moving"])} <= {f"tag-{n}"}
+
+
+def test_a_token_that_is_pushing_is_stopped_by_revoking_it(web, facility, monkeypatch):
+    monkeypatch.setattr(senders, "CHECK_EVERY_S", 0)
+    (revoked, first), (_, second) = issue_token(facility), issue_token(facility)
+
+    def statuses():
+        headers = [{"Authorization": f"Bearer {secret}"} for secret in (first, second)]
+        return [
+            client.post(f"{web}/api/v1/readings", json={"readings": []}, headers=it).status_code
+            for it in headers
+        ]
+
+    assert statuses() == [200, 200]
+    revoke_token(revoked)
+    assert statuses() == [401, 200]
+
+
+def test_all_tokens_are_checked_in_two_queries(facility, django_assert_num_queries):
+    Directory(facility).enrol(["phone-1", "phone-2"], "staff")
+    phones = facility.devices.filter(fixed=False)
+    kept, handed_on = (find_token(issue_token(facility, device=phone)[1]) for phone in phones)
+    facility.tokens.filter(pk=handed_on.pk).update(subject=kept.subject)
+    facility.timezone = "Asia/Tokyo"
+    facility.save()
+    with django_assert_num_queries(2):
+        assert unchanged([kept, handed_on]) == {kept.digest}
+    assert kept.facility.timezone == "Asia/Tokyo"
+
+
+def test_a_phone_that_sends_now_and_then_costs_no_query_until_it_is_forgotten(
+    facility, django_assert_num_queries
+):
+    directory = Directory(facility)
+    for refreshes, queries in ((0, 1), (5, 0), (40, 1)):
+        for _ in range(refreshes):
+            directory.refresh()
+        with django_assert_num_queries(queries):
+            directory.find(["phone"], fixed=False)
