@@ -10,12 +10,13 @@ from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from facilities import first_run, mail, members, passwords
+from facilities import first_run, lockout, mail, members, passwords
 from facilities.roles import title_of
 
 PASSWORD_ADVICE = "At least 8 characters. A few unrelated words make a good one."
@@ -36,6 +37,12 @@ class SignInForm(AuthenticationForm):
         )
         return found.username if found else typed.lower()
 
+    def clean(self) -> dict[str, Any]:
+        assert self.request is not None
+        if lockout.is_locked_out(self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"]):
+            raise forms.ValidationError("Too many wrong passwords have been tried.", "locked_out")
+        return super().clean()
+
 
 class SignIn(auth.LoginView):
     template_name = "facilities/sign_in.html"
@@ -43,6 +50,11 @@ class SignIn(auth.LoginView):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(first_run=first_run.is_open(), **context)
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        if form.has_error(NON_FIELD_ERRORS, "locked_out"):
+            return render(self.request, "facilities/locked_out.html", status=429)
+        return super().form_invalid(form)
 
 
 class NewAccountForm(UserCreationForm):

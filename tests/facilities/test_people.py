@@ -73,6 +73,19 @@ def test_guessing_is_stopped_however_the_username_is_spelt(facility):
         assert sign_in(name, OLD).status_code == 302
 
 
+def test_guessing_is_stopped_when_spread_over_accounts_or_addresses(facility):
+    name, other = (make_member(facility, role).username for role in ("admin", "manager"))
+    for number in range(20):
+        sign_in(f"guess-{number}", "wrong", REMOTE_ADDR="127.0.1.1")
+    for number in range(10):
+        sign_in(name, "wrong", REMOTE_ADDR=f"127.0.2.{number}")
+    assert sign_in(other, OLD, REMOTE_ADDR="127.0.1.1").status_code == 429
+    assert sign_in(name, OLD).status_code == 429
+    assert sign_in(other, OLD).status_code == 302
+    with time_machine.travel(timezone.now() + timedelta(minutes=16)):
+        assert sign_in(name, OLD, REMOTE_ADDR="127.0.1.1").status_code == 302
+
+
 def test_invitation_makes_one_member(admin, facility):
     url = invite(admin, "analyst")["url"]
     assert Client().get(url).status_code == 200
