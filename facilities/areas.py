@@ -7,6 +7,7 @@ from django.utils import timezone
 from facilities import shapes
 from facilities.editing import Edit, has_history
 from facilities.errors import Refusal
+from facilities.models.facility import Facility
 from facilities.models.plans import Area, Door
 
 MOST_AREAS = 20_000
@@ -18,16 +19,28 @@ def _check_name(area: Area) -> None:
         raise Refusal(f"{area.floor} already has an area called “{area.name}”. Give it another name.")
 
 
+def _ends_the_area(edit: Edit, changes: dict[str, Any]) -> bool:
+    """A shop's new name is a new tenant. Elsewhere it is the same room, with its resident and its rounds."""
+    new_tenant = "name" in changes and edit.facility.type == Facility.Type.RETAIL
+    return edit.at is not None and (new_tenant or "kind" in changes)
+
+
+def _replace(edit: Edit, area: Area, changes: dict[str, Any]) -> Area:
+    _retire(edit, area)
+    successor = save_area(edit, None, {name: getattr(area, name) for name in _CARRIED_OVER} | changes)
+    if edit.facility.private_areas.filter(area=area).exists():
+        edit.facility.private_areas.create(area=successor)
+    return successor
+
+
 def save_area(edit: Edit, area: Area | None, values: dict[str, Any]) -> Area:
-    """A dated change of name or kind, such as a new tenant, ends the area and starts another."""
     changes = {name: value for name, value in values.items() if not area or getattr(area, name) != value}
     if area and "floor" in changes:
         raise Refusal("An area cannot move to another floor. Draw it there, and delete it here.")
     if changes.get("geometry") is not None:
         changes["geometry"] = shapes.checked(changes["geometry"], values.get("name", str(area)))
-    if area and edit.at and changes.keys() & {"name", "kind"}:
-        _retire(edit, area)
-        area, changes = None, {name: getattr(area, name) for name in _CARRIED_OVER} | changes
+    if area and _ends_the_area(edit, changes):
+        return _replace(edit, area, changes)
     if area is None:
         area = Area(added_at=edit.at)
         if changes["floor"].areas.count() >= MOST_AREAS:

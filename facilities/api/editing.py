@@ -9,6 +9,7 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.viewsets import ModelViewSet
 
+from facilities import audit
 from facilities.api.base import FacilityAPI
 from facilities.editing import Edit, editing
 from facilities.errors import Refusal
@@ -61,11 +62,17 @@ class LayoutViewSet(FacilityAPI, ModelViewSet[Any]):
     def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
         with self.editing() as edit:
             serializer.instance = self.save(edit, None, serializer.validated_data)
+        self._note("Added", serializer.instance)
 
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
         with self.editing() as edit:
             serializer.instance = self.save(edit, self.current_object(), serializer.validated_data)
+        self._note("Changed", serializer.instance)
 
     def perform_destroy(self, instance: Any) -> None:
         with self.editing() as edit:
             self.remove(edit, self.current_object())
+        self._note("Deleted", instance)
+
+    def _note(self, verb: str, row: Any) -> None:
+        audit.note(self.request, audit.Kind.CHANGE, f"{verb} the {row._meta.verbose_name} {row}")

@@ -52,6 +52,9 @@ class FacilityDetail(FacilityAPI, generics.RetrieveUpdateDestroyAPIView[Facility
 
     def perform_update(self, serializer: serializers.BaseSerializer[Facility]) -> None:
         save_settings(self.facility, **serializer.validated_data)
+        audit.note(
+            self.request, audit.Kind.CHANGE, f"Changed the settings: {', '.join(serializer.validated_data)}"
+        )
 
     def perform_destroy(self, instance: Facility) -> None:
         require_owner(self.request.user)

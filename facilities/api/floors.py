@@ -99,7 +99,8 @@ class Floors(LayoutViewSet):
     @plan.mapping.delete
     def remove_plan(self, request: Request, pk: str) -> Response:
         with self.editing():
-            floors.remove_plan(self.get_object())
+            floors.remove_plan(floor := self.get_object())
+        audit.note(request, audit.Kind.CHANGE, f"Removed the plan of {floor}")
         return Response(status=204)
 
     @extend_schema(request=ScaleSerializer, responses=FloorSerializer)

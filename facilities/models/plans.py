@@ -84,3 +84,6 @@ class Door(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"at {self.x_m:.1f}, {self.y_m:.1f} m"

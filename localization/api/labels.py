@@ -125,5 +125,6 @@ class Scans(FacilityAPI, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet
     filterset_fields = ["floor", "area"]
 
     def perform_destroy(self, instance: Scan) -> None:
+        audit.note(self.request, audit.Kind.CHANGE, f"Deleted scan {instance.pk} of a survey table")
         instance.delete()
         self.facility.mark_changed()

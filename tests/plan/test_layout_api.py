@@ -148,6 +148,8 @@ def test_area_is_retired_once_it_has_history(send, facility, floor):
 
 def test_refit_leaves_earlier_times_their_layout_and_outdates_surveys(edit, layout, facility, floor):
     label(facility, floor, x_m=1, y_m=1)
+    facility.type = "retail"
+    facility.save()
     west = area("West").pk
     changes = [{"id": west, "geometry": rectangle(0, 0, 4, 6)}, {"id": area("East").pk, "name": "Café"}]
     edit(effective_at=REFIT, areas={"put": changes})
@@ -156,6 +158,26 @@ def test_refit_leaves_earlier_times_their_layout_and_outdates_surveys(edit, layo
     assert earlier["floors"][0]["areas"][0]["geometry"] == rectangle(0, 0, 6, 6)
     assert later == layout() and area("West").pk == west
     assert labels_of(facility) == ()
+
+
+def test_renamed_room_of_a_care_home_is_the_same_room(edit):
+    east = area("East").pk
+    edit(effective_at=REFIT, areas={"put": [{"id": east, "name": "Room 2"}]})
+    assert area("Room 2").pk == east
+
+
+def test_private_area_stays_private_after_a_refit(edit, facility):
+    before = facility.private_areas.create(area=area("East")).area
+    edit(effective_at=REFIT, areas={"put": [{"id": before.pk, "kind": "open"}]})
+    assert area("East") != before and facility.private_areas.filter(area=area("East")).exists()
+
+
+def test_audit_log_says_in_words_what_changed(send, facility, floor):
+    door = send("post", "doors", {"floor": floor.pk, "x_m": 1, "y_m": 0}).json()
+    send("delete", f"doors/{door['id']}")
+    send("patch", f"floors/{floor.pk}", {"name": "Lobby"})
+    said = ["Changed the floor Lobby", "Deleted the door at 1.0, 0.0 m", "Added the door at 1.0, 0.0 m"]
+    assert [event.what for event in facility.audit_events.all()] == said
 
 
 @pytest.mark.parametrize("dating", [{}, {"effective_at": REFIT, "keep_surveys": True}])
