@@ -54,7 +54,6 @@ class Subjects(FacilityAPI, ModelViewSet[Subject]):
     """Staff, visitors, trolleys, assets and reference tags. Deleting one retires it: its history stays."""
 
     read_role = Role.MANAGER
-    lookup_value_regex = r"\d{1,18}"
     queryset = Subject.objects.all()
     serializer_class = SubjectSerializer
     filterset_class = SubjectFilter

@@ -76,9 +76,7 @@ class Invitations(FacilityAPI, mixins.DestroyModelMixin, viewsets.ReadOnlyModelV
     @extend_schema(responses={201: NewInvitationSerializer})
     def create(self, request: Request) -> Response:
         audit.skip(request)
-        asked = self.get_serializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        invited = members.invite(self.facility, request.user, **asked.validated_data)
+        invited = members.invite(self.facility, request.user, **self.checked(InvitationSerializer))
         link = {"url": mail.link_to_show(request, invited.path), "mailed": invited.mailed}
         return Response({**InvitationSerializer(invited.invitation).data, **link}, 201)
 

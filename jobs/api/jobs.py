@@ -8,7 +8,6 @@ from rest_framework.response import Response
 
 from facilities import audit
 from facilities.api.base import FacilityAPI
-from facilities.roles import Role
 from jobs import queue
 from jobs.models import Job
 
@@ -22,7 +21,6 @@ class JobSerializer(serializers.ModelSerializer[Job]):
 class Jobs(FacilityAPI, viewsets.ReadOnlyModelViewSet[Job]):
     """Work that runs in the background, newest first."""
 
-    read_role = Role.ADMIN
     queryset = Job.objects.all()
     serializer_class = JobSerializer
     filterset_fields = ["state"]

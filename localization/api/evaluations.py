@@ -67,14 +67,14 @@ class Evaluations(StartsJobs, viewsets.ReadOnlyModelViewSet[Evaluation]):
     @extend_schema(request=ComparisonSerializer, responses=STARTED)
     def create(self, request: Request) -> Response:
         """Compare methods on held-out labels. The active model stays."""
-        given = self.given(ComparisonSerializer)
+        given = self.checked(ComparisonSerializer)
         return self.start(evaluating.comparison_job, "Comparing methods", "accuracy-comparison", **given)
 
     @extend_schema(request=SamplerStudySerializer, responses=STARTED)
     @action(detail=False, methods=["post"])
     def spri(self, request: Request) -> Response:
         """Find the rooms that are short of data and their donors, and test the forest with every sampler."""
-        given = self.given(SamplerStudySerializer)
+        given = self.checked(SamplerStudySerializer)
         with refusing():
             Recipe("forest", "spri", given["settings"]).check()
         return self.start(evaluating.spri_job, "Comparing samplers", "accuracy-spri", **given)

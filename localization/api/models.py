@@ -29,11 +29,6 @@ class StartsJobs(FacilityAPI):
         audit.note(self.request, audit.Kind.CHANGE, f"Started “{job}”")
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
 
-    def given(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        checked = serializer(data=self.request.data, context=self.get_serializer_context())
-        checked.is_valid(raise_exception=True)
-        return checked.validated_data
-
 
 class RecipeSerializer(serializers.Serializer[Any]):
     method = serializers.ChoiceField(list(METHODS), default=DEFAULT_METHOD)
@@ -82,7 +77,7 @@ class Models(StartsJobs, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet
     @extend_schema(request=RecipeSerializer, responses=STARTED)
     def create(self, request: Request) -> Response:
         """Train a model and make it active."""
-        recipe = self.given(RecipeSerializer)
+        recipe = self.checked(RecipeSerializer)
         if lack := catalogue.lacks(recipe["method"], survey_of(self.facility)):
             raise Refusal(lack)
         return self.start(training.training_job, f"Training {catalogue.Recipe(**recipe).name}", **recipe)

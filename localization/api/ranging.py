@@ -9,10 +9,9 @@ from rest_framework.response import Response
 
 from beacons.models.radios import Anchor, Subject
 from facilities import audit
-from facilities.api.base import Own
+from facilities.api.base import FacilityAPI, Own
 from facilities.errors import Refusal
 from localization import calibrating
-from localization.api.models import StartsJobs
 from localization.engine.ranging import FARTHEST_M, NEAREST_M
 from localization.models.evaluations import RangingSet
 
@@ -34,8 +33,8 @@ class RangingFileSerializer(serializers.Serializer[Any]):
 
 
 class MeasurementSerializer(serializers.Serializer[Any]):
-    subject = Own(queryset=Subject.objects.all(), pk_field=serializers.IntegerField())
-    anchor = Own(queryset=Anchor.objects.all(), pk_field=serializers.IntegerField())
+    subject = Own(queryset=Subject.objects.all())
+    anchor = Own(queryset=Anchor.objects.all())
     distance_m = serializers.FloatField()
     seconds = serializers.IntegerField(
         min_value=1, max_value=3600, default=30, help_text="How long it stood there."
@@ -49,7 +48,7 @@ class MeasurementSerializer(serializers.Serializer[Any]):
 
 
 class RangingSets(
-    StartsJobs, mixins.DestroyModelMixin, mixins.ListModelMixin, viewsets.GenericViewSet[RangingSet]
+    FacilityAPI, mixins.DestroyModelMixin, mixins.ListModelMixin, viewsets.GenericViewSet[RangingSet]
 ):
     """Readings at known distances, which calibrate the methods that work with distance."""
 
@@ -59,14 +58,14 @@ class RangingSets(
     @extend_schema(request=MeasurementSerializer, responses={201: RangingSetSerializer})
     def create(self, request: Request) -> Response:
         """Take the stored readings of a subject that stood at a known distance from an anchor."""
-        given = self.given(MeasurementSerializer)
+        given = self.checked(MeasurementSerializer)
         pairs = calibrating.measured_pairs(**given)
         return self._add(f"{given['distance_m']:g} m from {given['anchor']}", pairs)
 
     @extend_schema(request=RangingFileSerializer, responses={201: RangingSetSerializer})
     @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
     def upload(self, request: Request) -> Response:
-        file = self.given(RangingFileSerializer)["file"]
+        file = self.checked(RangingFileSerializer)["file"]
         if file.size > MOST_FILE_MB << 20:
             raise Refusal(f"A calibration file can be {MOST_FILE_MB} MB at most.", 413)
         return self._add(file.name, *calibrating.read_pairs(file.read(), file.name))

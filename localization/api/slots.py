@@ -7,9 +7,8 @@ from rest_framework.response import Response
 
 from beacons.models.radios import Anchor
 from facilities import audit
-from facilities.api.base import Own
+from facilities.api.base import FacilityAPI, Own
 from facilities.models.plans import Area
-from localization.api.models import StartsJobs
 from localization.engine.records import NONE
 from localization.engine.samplers.slots import SLOTS, room_slots
 from localization.layout import layout_of
@@ -19,11 +18,7 @@ class SlotsSerializer(serializers.Serializer[Any]):
     area = serializers.IntegerField(read_only=True)
     corrected = serializers.BooleanField(read_only=True)
     anchors = serializers.ListField(
-        child=Own(
-            queryset=Anchor.objects.filter(retired_at=None),
-            allow_null=True,
-            pk_field=serializers.IntegerField(),
-        ),
+        child=Own(queryset=Anchor.objects.current(), allow_null=True),
         min_length=len(SLOTS),
         max_length=len(SLOTS),
         help_text=f"In the order {', '.join(SLOTS)}, with null for an empty slot.",
@@ -36,10 +31,10 @@ class SlotsSerializer(serializers.Serializer[Any]):
         return [anchor.pk if anchor else NONE for anchor in anchors]
 
 
-class Slots(StartsJobs, viewsets.GenericViewSet[Area]):
+class Slots(FacilityAPI, viewsets.GenericViewSet[Area]):
     """SPRI's six beacons for each room, by the room's id."""
 
-    queryset = Area.objects.filter(retired_at=None)
+    queryset = Area.objects.current()
     serializer_class = SlotsSerializer
     pagination_class = None
 
@@ -60,7 +55,7 @@ class Slots(StartsJobs, viewsets.GenericViewSet[Area]):
         return Response(self._rooms())
 
     def update(self, request: Request, pk: Any) -> Response:
-        area = self._correct(self.get_object(), self.given(SlotsSerializer)["anchors"])
+        area = self._correct(self.get_object(), self.checked(SlotsSerializer)["anchors"])
         return Response(next(room for room in self._rooms() if room["area"] == area.pk))
 
     @extend_schema(responses={204: None})

@@ -62,12 +62,9 @@ class SurveySignalSerializer(serializers.Serializer[Any]):
 
 class _OfSubject(FacilityAPI):
     def asked(self, query: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        given = query(data=self.request.query_params, context=self.get_serializer_context())
-        given.is_valid(raise_exception=True)
-        audit.note(
-            self.request, audit.Kind.VIEW, f"Looked at the signals of {given.validated_data['subject']}"
-        )
-        return given.validated_data
+        given = self.checked(query, self.request.query_params)
+        audit.note(self.request, audit.Kind.VIEW, f"Looked at the signals of {given['subject']}")
+        return given
 
 
 class SurveySignal(_OfSubject):
@@ -93,15 +90,14 @@ class SurveyRecording(FacilityAPI):
 
     def put(self, request: Request) -> Response:
         """Say that a survey has begun or ended. Privacy rules spare its readings for up to an hour."""
-        given = self.get_serializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        subject, recording = given.validated_data["subject"], given.validated_data["recording"]
+        given = self.checked(SurveyRecordingSerializer)
+        subject, recording = given["subject"], given["recording"]
         if recording:
             recordings.begin(subject)
         else:
             recordings.end(self.facility.recordings.filter(subject=subject))
         audit.note(request, audit.Kind.CHANGE, f"{'Began' if recording else 'Ended'} a survey with {subject}")
-        return Response(given.data)
+        return Response(SurveyRecordingSerializer(given).data)
 
 
 class SurveyActivityQuery(serializers.Serializer[Any]):
