@@ -19,6 +19,7 @@ def plan_editor(request: HttpRequest, facility: Facility) -> HttpResponse:
     editor = {
         "draftKey": f"plan of {facility.pk} by {request.user.pk}",
         "categories": CATEGORIES[facility.type],
+        "namesAreTenants": facility.type == Facility.Type.RETAIL,
         "kinds": Area.Kind.choices,
         "hasHistory": positions.blocks(facility).exists() or facility.labels.exists(),
     }

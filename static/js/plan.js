@@ -42,6 +42,7 @@ $("add-name").addEventListener("click", () => addArea(editor, null));
 for (const start of [listenToPointer, listenToKeys, startInspector, startLists, startBeacons, startFloors, startCoverage]) start(editor);
 editor.refresh();
 await saver.start();
+$("editing").inert = false;
 
 // The checklist links straight to a step.
 const step = query.get("step");

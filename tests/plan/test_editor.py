@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from facilities.models.plans import Area
 from floortrace.flows.scale import correct_scale
-from tests.support.maps import click_at, drag, picture, press, save
+from tests.support.maps import click_at, drag, forgive, picture, press, save
 
 
 @pytest.fixture
@@ -29,13 +29,13 @@ def bounds(name):
     return shapely.geometry.shape(Area.objects.current().get(name=name).geometry).bounds
 
 
+def middle_of(page):
+    return page.evaluate("map.floorMap.leaflet.getCenter().lng")
+
+
 def rename(page, point, name):
     click_at(page, point)
     page.locator("#item-name").fill(name)
-
-
-def forgive(page, *reasons):
-    page.problems[:] = [problem for problem in page.problems if not any(it in problem for it in reasons)]
 
 
 def test_rooms_are_drawn_snapped_repeated_reshaped_and_undone(editor, floor):
@@ -67,22 +67,52 @@ def test_rooms_are_drawn_snapped_repeated_reshaped_and_undone(editor, floor):
 
 
 def test_plan_can_be_drawn_with_the_keyboard_alone(editor, floor):
-    for key in [
-        "r",
-        "Enter",
-        "Shift+ArrowRight",
-        "Shift+ArrowUp",
-        "Enter",
-        *"Den",
-        "Enter",
-        "v",
-        "Shift+ArrowLeft",
-    ]:
+    middle = middle_of(editor)
+    rectangle = ["r", "Enter", "Shift+ArrowRight", "Shift+ArrowUp", "Enter"]
+    for key in [*rectangle, *"Den", "Enter", "v", "Shift+ArrowLeft"]:
         editor.keyboard.press(key)
     editor.keyboard.press("Control+s")
     editor.get_by_text("Saved", exact=True).wait_for()
     left, bottom, right, top = bounds("Den")
-    assert (left, right - left) == pytest.approx((19, top - bottom), abs=0.5)
+    assert (left, right - left) == pytest.approx((middle - 1, top - bottom), abs=0.5)
+
+
+def test_undo_goes_back_past_a_save_but_not_past_a_deletion(editor, floor):
+    rename(editor, (2, 2), "Kitchen")
+    press(editor, "Rectangle")
+    drag(editor, (20, 10), (25, 15))
+    editor.keyboard.type("Den")
+    save(editor)
+    den = floor.areas.get(name="Den")
+    press(editor, "Undo")
+    save(editor)
+    assert floor.areas.get(name="Room 1") == den
+    for step in ("Undo", "Undo", "Redo"):
+        press(editor, step)
+    save(editor)
+    assert [area.name for area in floor.areas.all()] == ["Kitchen", "East"]
+
+    press(editor, "Select")
+    click_at(editor, (9, 2))
+    press(editor, "Delete")
+    save(editor)
+    expect(editor.locator("#undo")).to_be_disabled()
+
+
+def test_stairs_are_linked_between_floors(editor, facility):
+    facility.floors.create(name="Attic", order=1, width_m=40, height_m=20)
+    editor.reload()
+    press(editor, "Rectangle")
+    editor.get_by_label("Kind of area to draw").select_option("Stairs or lift")
+    for floor in ("Ground", "Attic"):
+        editor.locator("#floor-choice").select_option(floor)
+        press(editor, "Rectangle")
+        drag(editor, (20, 10), (23, 14))
+        editor.get_by_label("Link").fill("North stairs")
+    expect(editor.locator("#link-note")).to_have_text("Leads to Ground.")
+    save(editor)
+    linked = Area.objects.filter(kind="connector", link="North stairs")
+    assert [area.floor.name for area in linked] == ["Ground", "Attic"]
 
 
 def test_work_survives_a_failed_save_a_reload_and_another_editor(editor, floor):
@@ -142,7 +172,7 @@ def test_beacons_are_adopted_identified_placed_and_moved_with_a_date(editor, fac
     editor.get_by_text("Saved", exact=True).wait_for()
 
     places = {str(it): round(it.x_m) for it in facility.anchors.current()}
-    assert places == {"b1": 3, "b2": 0, "b3": 12, "b4": 12, "Hall": 20, "far": 20}
+    assert places == {"b1": 3, "b2": 0, "b3": 12, "b4": 12, "Hall": 20, "far": round(middle_of(editor))}
     assert facility.anchors.exclude(retired_at=None).get().retired_at == datetime(2026, 7, 1, 11, tzinfo=UTC)
 
 

@@ -34,7 +34,16 @@ def markers(page):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    """A button shows before its page's scripts have run, and a click would then be lost."""
+    button = page.get_by_role("button", name=name, exact=True)
+    button.wait_for()
+    page.wait_for_load_state()
+    button.click()
+
+
+def forgive(page, *reasons):
+    """Errors in the console that the test has brought about."""
+    page.problems[:] = [problem for problem in page.problems if not any(it in problem for it in reasons)]
 
 
 def save(page):

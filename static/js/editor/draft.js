@@ -1,6 +1,6 @@
 // The plan as it is being edited: what the server has, the edits on top of it, and their history.
 // An item is an area, a door or an anchor. Items are never changed in place.
-import { changes, merge, same } from "./merge.js";
+import { changes, lookalike, merge, same } from "./merge.js";
 
 const TYPES = ["areas", "doors", "anchors"];
 
@@ -33,10 +33,10 @@ export class Draft {
   #lastStep = null;
 
   constructor(layout) {
-    this.reset(layout);
+    this.#reset(layout);
   }
 
-  reset(layout) {
+  #reset(layout) {
     Object.assign(this, { base: layout, saved: itemsOf(layout), edits: new Map(), past: [], future: [] });
     this.stretches = stretchesOf(layout);
   }
@@ -103,6 +103,35 @@ export class Draft {
     return body;
   }
 
+  /** Takes the server's answer to `request`. The history is kept, as far as it needs nothing that is now gone. */
+  markSaved(layout) {
+    const restate = this.#restater(itemsOf(layout));
+    const reachable = (history) => history.slice(history.lastIndexOf(null) + 1);
+    const [past, future] = [this.past, this.future].map((history) => reachable(history.map(restate)));
+    this.#reset(layout);
+    Object.assign(this, { past, future });
+    this.#lastStep = null;
+  }
+
+  /** Turns edits of the plan before the save into edits of `saved` with the same outcome, or null if there are none. */
+  #restater(saved) {
+    const added = [...saved.values()].filter(({ key }) => !this.saved.has(key));
+    const additions = [...this.edits].filter(([, { was }]) => !was);
+    const twins = new Map([...saved, ...additions.map(([key, { now }]) => [key, added.find((item) => lookalike(now, item))])]);
+    return (edits) => {
+      const restated = new Map();
+      for (const key of new Set([...edits.keys(), ...this.edits.keys()])) {
+        const wanted = edits.has(key) ? edits.get(key).now : (this.saved.get(key) ?? null);
+        const was = twins.get(key) ?? null;
+        // Drawn anew, a deleted area would have lost its surveys and its reports.
+        if (!was && (wanted?.id > 0 || this.edits.get(key)?.now)) return null;
+        const now = wanted && was ? { ...wanted, key: was.key, id: was.id } : wanted;
+        if (!same(was, now)) restated.set(was?.key ?? key, { was, now });
+      }
+      return restated;
+    };
+  }
+
   clashesWith(layout) {
     return this.#merger(layout, true)(this.edits).clashes;
   }
@@ -111,7 +140,7 @@ export class Draft {
     const merger = this.#merger(layout, mine);
     const moved = (edits) => merger(edits).edits;
     const [edits, past, future] = [moved(this.edits), this.past.map(moved), this.future.map(moved)];
-    this.reset(layout);
+    this.#reset(layout);
     Object.assign(this, { edits, past, future });
   }
 

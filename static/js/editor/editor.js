@@ -24,7 +24,7 @@ export class Editor {
 
   constructor(layout, floorId) {
     this.draft = new Draft(layout);
-    const options = { floorId, board: false, switcher: false, roomAbove: 56, doubleClickZoom: false, boxZoom: false };
+    const options = { floorId, board: false, switcher: false, roomAbove: 56, roomRight: 52, doubleClickZoom: false, boxZoom: false };
     this.map = new FloorMap($("map"), this.draft.layout(), options);
     this.map.tooltip(({ anchor, point }) => !anchor && this.map.scene.shapeAt(point, { obstacles: true })?.area.name);
     this.map.styleAnchors((anchor) => ({ size: 8, label: nameOf(anchor) }));

@@ -16,7 +16,8 @@ export function changes(was, now) {
   return Object.fromEntries(fields.map((field) => [field, now[field]]));
 }
 
-const lookalike = (a, b) => same({ ...a, id: 0 }, { ...b, id: 0, key: a.key });
+/** Whether two items are the same in all but their ids. */
+export const lookalike = (a, b) => same({ ...a, id: 0 }, { ...b, id: 0, key: a.key });
 
 function mergeOne({ was, now }, theirs, saved) {
   if (!was) {

@@ -7,7 +7,7 @@ import { converse } from "./dialogs.js";
 import { $, nameOf } from "./editor.js";
 import { changedFields } from "./merge.js";
 
-const { draftKey, hasHistory } = pageData("editor");
+const { draftKey, hasHistory, namesAreTenants } = pageData("editor");
 const ATTEMPTS = 4;
 const MOST_CLASHES_SHOWN = 8;
 
@@ -30,14 +30,14 @@ function mayBeRefit({ base }, { was, now }) {
   if (!was) return base.floors.some(({ id, areas }) => id === now.floor && areas.length);
   if (!now) return was.type !== "anchors" || was.x_m != null;
   const fields = changedFields(was, now);
-  if (now.type === "areas") return fields.some((field) => ["name", "kind"].includes(field) || (field === "geometry" && was.geometry));
+  if (now.type === "areas") return fields.some((field) => ({ name: namesAreTenants, kind: true, geometry: was.geometry })[field]);
   return was.x_m != null && fields.some((field) => ["floor", "x_m", "y_m"].includes(field));
 }
 
 async function send(editor, dating) {
   for (let attempt = 1; editor.draft.edits.size; attempt++) {
     try {
-      editor.draft.reset(await api.patch("layout", { ...editor.draft.request(), ...dating }, { quiet: true }));
+      editor.draft.markSaved(await api.patch("layout", { ...editor.draft.request(), ...dating }, { quiet: true }));
     } catch (error) {
       if (error.status !== 409 || attempt === ATTEMPTS) throw error;
       if (!(await catchUp(editor))) throw new ApiError("Someone else changed the same things. Save again to choose.", 409);
@@ -85,7 +85,10 @@ export class Saver {
     const edits = [...editor.draft.edits.values()];
     if (this.#busy || !edits.length) return;
     const misnamed = edits.map(({ now }) => now).find((item) => item?.type === "areas" && nameProblem(editor, item));
-    if (misnamed) return editor.show(misnamed) ?? toast(nameProblem(editor, misnamed), "warning");
+    if (misnamed) {
+      editor.show(misnamed);
+      return toast(nameProblem(editor, misnamed), "warning");
+    }
     const focused = document.activeElement;
     this.#setBusy(true);
     try {

@@ -90,7 +90,7 @@ export class FloorMap {
   /** Shows a box in metres, by default the whole floor. */
   fit(box = this.scene.box) {
     const top = this.options.roomAbove ?? (this.switcher.element.hidden ? 20 : 52);
-    this.leaflet.fitBounds(toBounds(box), { paddingTopLeft: [20, top], paddingBottomRight: [20, 28], animate: false, maxZoom: 7 });
+    this.leaflet.fitBounds(toBounds(box), { paddingTopLeft: [20, top], paddingBottomRight: [this.options.roomRight ?? 20, 28], animate: false, maxZoom: 7 });
     this.#fitted = box === this.scene.box;
   }
 
