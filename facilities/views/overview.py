@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from typing import Any
 
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -41,6 +42,7 @@ QUESTIONS = {
 
 
 def _set_up(facility: Facility) -> dict[str, Any]:
+    newest_job = facility.jobs.aggregate(pk=Max("pk", default=0))["pk"]  # first, so that none is missed
     steps = checklist(facility)
     left = [step for step in steps if not step.done]
     training = (queue.jobs_of(facility, retrain) | queue.jobs_of(facility, training_job)).first()
@@ -48,6 +50,7 @@ def _set_up(facility: Facility) -> dict[str, Any]:
     premature = not active_model(facility) and not facility.anchors.exclude(x_m=None).exists()
     premature = premature and not facility.labels.exists()
     return {
+        "newest_job": newest_job,
         "steps": steps,
         "done": len(steps) - len(left),
         "next": left[0] if left else None,

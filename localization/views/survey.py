@@ -1,4 +1,4 @@
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -30,7 +30,7 @@ def timeline(request: HttpRequest, facility: Facility) -> HttpResponse:
     """It opens at the latest label."""
     latest = facility.labels.order_by("-start").first()
     context = {
-        "subjects": _surveyors(facility)[:_LISTED],
+        "subjects": _surveyors(facility).annotate(last_labelled=Max("labels__start"))[:_LISTED],
         "has_floors": facility.floors.exists(),
         "latest": latest,
         "day": timezone.localdate(latest.start if latest else None),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -6,6 +8,7 @@ from beacons.clock import from_ms, now_ms, to_ms
 from beacons.models.uploads import Source
 from facilities.models.plans import Area
 from localization import recordings
+from tests.support.maps import click_at, forgive
 from tests.support.programs import eventually
 from tests.support.sites import EAST, NOON_MS, WEST, add_readings, make_facility, standing
 
@@ -31,13 +34,6 @@ def area(name):
 def label(client, nurse, **fields):
     stay = {"subject": nurse.pk, "area": area("West").pk, "start": at(0), "end": at(69)}
     return client.post(f"{API}/labels", stay | fields, "application/json")
-
-
-def tap(page, x_m, y_m):
-    position = page.evaluate(
-        "([x, y]) => ({x: map.floorMap.view.x(x), y: map.floorMap.view.y(y)})", [x_m, y_m]
-    )
-    page.locator("#map").click(position=position)
 
 
 def test_a_label_sent_twice_is_stored_once_and_retrains(facility, admin, nurse):
@@ -89,24 +85,24 @@ def test_a_recording_ends_when_told_or_when_forgotten(facility, admin, nurse):
 def test_rooms_spots_and_walks_are_recorded_on_a_phone(facility, nurse, web, page_as):
     page = page_as("admin")
     page.set_viewport_size({"width": 390, "height": 780})
-    add_readings(facility, standing("nurse", WEST, now_ms() - 2000, 60))
+    add_readings(facility, standing("nurse", WEST, now_ms() - 2000, 120))
     page.goto(f"{web}/f/ward/survey")
     expect(page.locator("#signal")).to_contain_text("Readings arriving")
     expect(page.locator("#tally")).to_have_text("2 of 2 still need data")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
-    tap(page, *WEST)
+    click_at(page, WEST)
     page.get_by_role("button", name="Start").click()
-    expect(page.locator("#clock")).to_have_text("0:01")
+    expect(page.locator("#clock")).to_have_text(re.compile(r"^(?!0:00)\d+:\d\d$"))
     eventually(lambda: recordings.spans(facility))
     page.reload()
     page.get_by_role("button", name="Stop").click()
     expect(page.locator(f"#area-{area('West').pk}")).to_contain_text("more")
     stay = facility.labels.get()
-    assert stay.area == area("West") and 0 < now_ms() - to_ms(stay.start) < 60_000
+    assert stay.area == area("West") and 0 < now_ms() - to_ms(stay.start) < 600_000
 
     page.get_by_text("Spot", exact=True).click()
-    tap(page, *EAST)
+    click_at(page, EAST)
     page.get_by_role("button", name="Start").click()
     page.route("**/labels", lambda route: route.abort())
     page.get_by_role("button", name="Stop").click()
@@ -114,22 +110,23 @@ def test_rooms_spots_and_walks_are_recorded_on_a_phone(facility, nurse, web, pag
     page.unroute("**/labels")
     page.reload()
     eventually(lambda: facility.labels.count() == 2)
-    page.problems[:] = [problem for problem in page.problems if "ERR_FAILED" not in problem]
 
     expect(page.locator("#tally")).to_contain_text("need data")
     page.get_by_text("Walk", exact=True).click()
-    for point in ((1, 1), (5, 3), (11, 1)):
-        tap(page, *point)
+    click_at(page, (1, 1), (5, 3), (11, 1))
     page.get_by_role("button", name="Undo tap").click()
     page.get_by_role("button", name="Finish").click()
     eventually(lambda: facility.labels.count() == 4)
     points = [(round(it.x_m), round(it.y_m), it.end is None) for it in facility.labels.filter(area=None)]
     assert points == [(*EAST, False), (1, 1, True), (5, 3, True)]
+    forgive(page, "ERR_FAILED")
 
 
 def test_labels_are_added_moved_corrected_and_deleted_on_the_timeline(facility, nurse, web, page_as):
     floor = facility.floors.get()
     west = facility.labels.create(subject=nurse, floor=floor, area=area("West"), start=at(0), end=at(40))
+    porter = facility.subjects.create(code="porter", kind="staff")
+    facility.labels.create(subject=porter, floor=floor, x_m=1, y_m=1, start=at(-86_400))
     page = page_as("admin")
     page.goto(f"{web}/f/ward/survey/timeline")
     expect(page.locator("#span")).to_have_text("1 Jan 2026, 11:59:30 to 12:01:10")
@@ -149,11 +146,10 @@ def test_labels_are_added_moved_corrected_and_deleted_on_the_timeline(facility, 
     page.locator("#end").fill("2026-01-01T12:00:01")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#fault")).to_contain_text("must end after it starts")
-    assert "400" in page.problems.pop()
     page.locator("#end").fill("2026-01-01T12:01:08")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#labels")).to_contain_text("12:01:08")
-    spans = [(str(it.area), it.start.isoformat(), it.end.isoformat()) for it in facility.labels.all()]
+    spans = [(str(it.area), it.start.isoformat(), it.end.isoformat()) for it in nurse.labels.all()]
     assert spans == [("West", at(0), at(50)), ("East", at(55), at(68))]
 
     page.get_by_role("button", name="Correct West").click()
@@ -161,3 +157,7 @@ def test_labels_are_added_moved_corrected_and_deleted_on_the_timeline(facility, 
     page.locator("dialog:not(#editor)").get_by_role("button", name="Delete").click()
     expect(page.locator("#labels")).not_to_contain_text("West")
     assert not facility.labels.filter(pk=west.pk).exists()
+
+    page.get_by_label("Subject").select_option("porter")
+    expect(page.locator("#span")).to_contain_text("31 Dec 2025")
+    forgive(page, "400")

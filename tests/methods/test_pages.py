@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from localization import evaluating, training
 from localization.engine.catalogue import Recipe
 from tests.support.accuracy import label, ranging_csv, survey
+from tests.support.maps import press
+from tests.support.programs import eventually
 from tests.support.sites import EAST, WEST
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -13,7 +15,7 @@ PATIENCE_MS = 60_000
 
 def finish(page, run_jobs):
     """Run the job that the page is following, and see the page show its outcome by itself."""
-    expect(page.locator(".job")).to_be_visible()
+    page.locator(".job").wait_for()
     assert [job.state for job in run_jobs()] == ["done"]
     expect(page.locator(".job")).to_have_count(0, timeout=PATIENCE_MS)
 
@@ -37,7 +39,7 @@ def test_an_operator_improves_accuracy_reads_why_and_goes_back(facility, web, pa
     first = training.active_model(facility)
     assert first.settings == {"window_s": 7}
 
-    page.get_by_role("button", name="Improve accuracy").click()
+    press(page, "Improve accuracy")
     finish(page, run_jobs)
     expect(page.get_by_text("knn is now in use")).to_be_visible()
     expect(page.locator("#advice")).to_contain_text(HOSTILE)
@@ -47,7 +49,7 @@ def test_an_operator_improves_accuracy_reads_why_and_goes_back(facility, web, pa
     expect(page.locator("#matrix")).to_contain_text(HOSTILE)
 
     page.get_by_role("link", name="Model", exact=True).click()
-    page.get_by_role("button", name="Go back").click()
+    press(page, f"Go back to {first}")
     expect(page.locator("#models tr", has_text="In use")).to_contain_text("centroid")
     assert training.active_model(facility) == first
 
@@ -62,12 +64,12 @@ def test_slots_are_corrected_on_the_plan_and_a_short_room_gets_a_donor(facility,
     page.get_by_label("Front-left").focus()
     at = page.evaluate("() => { const { view } = map.floorMap; return { x: view.x(11.5), y: view.y(5.5) }; }")
     page.locator("#map").click(position=at)
-    page.get_by_role("button", name="Save").click()
+    press(page, "Save")
     expect(page.get_by_role("button", name="Work out from the plan")).to_be_visible()
     assert facility.floors.get().areas.get(name="West").slots[0] == facility.anchors.get(code="b4").pk
 
     page.get_by_label("Donors").select_option("partial")
-    page.get_by_role("button", name="Find donors and test").click()
+    press(page, "Find donors and test")
     finish(page, run_jobs)
     expect(page.locator("#why")).to_contain_text("from West, whose signals are the most alike")
     expect(page.locator("#short tr")).to_contain_text(["East"])
@@ -80,13 +82,13 @@ def test_a_calibration_file_gives_both_curves_and_their_errors(facility, web, pa
     page.locator("#file").set_input_files(
         {"name": "aisle.csv", "mimeType": "text/csv", "buffer": ranging_csv()}
     )
-    page.get_by_role("button", name="Upload").click()
+    press(page, "Upload")
     expect(page.locator("#sets")).to_contain_text("200 readings")
-    page.get_by_role("button", name="Fit the curves").click()
-    page.get_by_role("button", name="Cancel").click()
+    press(page, "Fit the curves")
+    press(page, "Cancel")
+    eventually(lambda: facility.jobs.get().state == "cancelled")
     expect(page.locator(".job")).to_have_count(0, timeout=PATIENCE_MS)
-    assert facility.jobs.get().state == "cancelled"
-    page.get_by_role("button", name="Fit the curves").click()
+    press(page, "Fit the curves")
     finish(page, run_jobs)
     expect(page.locator(".stats")).to_contain_text("-55.")
     expect(page.locator("#errors tr")).to_have_count(6)

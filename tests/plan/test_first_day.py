@@ -1,6 +1,7 @@
 """From an empty home to a live map, in a browser, against real processes."""
 
 import math
+import re
 import threading
 from contextlib import suppress
 
@@ -44,7 +45,9 @@ def phone():
 
 
 def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
+    """The checklist reloads itself when training starts, which can swallow a click."""
+    link, here = page.get_by_role("link", name=name, exact=True), page.url
+    eventually(lambda: page.url != here or link.click())
 
 
 def create_account_and_facility(page, link):
@@ -106,14 +109,14 @@ def adopt_and_place_beacons(page):
 
 
 def survey(page, phone):
-    page.locator("summary", has_text="of 7 done").wait_for()
-    page.goto(f"{page.url}survey")
+    page.locator("summary", has_text="Ready to use").click()
+    follow(page, "Start a survey")
     page.get_by_text("Readings arriving ·").wait_for()
     for place in (EAST, WEST):
         phone.place = place
         click_at(page, place)
         press(page, "Start")
-        page.wait_for_timeout(3000)
+        expect(page.locator("#signal")).to_contain_text(re.compile(r"· \d\d+ recorded"), timeout=PATIENCE_MS)
         with page.expect_response("**/labels"):
             press(page, "Stop")
 

@@ -12,6 +12,7 @@ export class Progress {
   areas = new Map();
   spots = [];
   chosen = null;
+  known = false;
 
   constructor(map, onChoose) {
     Object.assign(this, { map, onChoose, search: document.getElementById("search") });
@@ -25,7 +26,7 @@ export class Progress {
 
   async refresh() {
     const { areas, spots } = await api.get("survey/progress", {}, { quiet: true });
-    Object.assign(this, { spots, areas: new Map(areas.map((each) => [each.area, each])) });
+    Object.assign(this, { known: true, spots, areas: new Map(areas.map((each) => [each.area, each])) });
     this.show(this.chosen);
   }
 
@@ -55,6 +56,7 @@ export class Progress {
 
   /** The floor's areas, those that need data first. */
   list() {
+    if (!this.known) return;
     const all = this.map.floor.areas.filter((area) => this.areas.has(area.id));
     const wanted = this.search.value.trim().toLowerCase();
     const isDone = (area) => !this.missingS(area.id);

@@ -37,7 +37,7 @@ function change(changes) {
 function choose({ floor, area, x_m, y_m }) {
   if (notes.start || !notes.subject) return toast(notes.start ? "Stop first, then tap the next place." : "Choose what you are carrying first.");
   const point = x_m == null ? null : { floor: floor.id, x_m: toCentimetres(x_m), y_m: toCentimetres(y_m) };
-  const room = progress.areas.has(area?.id) ? { floor: floor.id, area: area.id } : null;
+  const room = area && { floor: floor.id, area: area.id };
   if (notes.mode === "walk") {
     if (point) change({ waypoints: [...notes.waypoints, { ...point, start: now() }] });
     else toast("A walk is tapped on a drawn plan. For this area, choose Room.");
@@ -52,10 +52,10 @@ function advice() {
     return broken ? "That was a long pause. Tap where you stand before you go on." : "Tap where you are at each turn, and where you stop.";
   }
   if (!notes.place) return notes.mode === "room" ? "Go into a room, and tap it on the plan or in the list." : "Tap the exact spot where you stand.";
-  const wanted = notes.place.area ? progress.missingS(notes.place.area) : SPOT_S;
   if (!notes.start) return notes.place.area ? `Start once you are in ${placeName()}.` : "Start once you stand on the spot.";
-  const left = wanted - secondsSince(notes.start);
   const how = notes.place.area ? `Move slowly around ${placeName()}` : "Stay on the spot and turn slowly";
+  if (notes.place.area && !progress.known) return `${how}.`;
+  const left = (notes.place.area ? progress.missingS(notes.place.area) : SPOT_S) - secondsSince(notes.start);
   return left > 0 ? `${how}, for ${formatDuration(Math.ceil(left))} more.` : `That is enough for ${placeName()}. Stop before you leave.`;
 }
 
@@ -127,6 +127,7 @@ async function poll() {
   if (!document.hidden) {
     await listen().catch((error) => showSignal("status-warn", error.status ? "Readings cannot be checked" : "No connection", error.message));
     if (notes.unsent.length) await save().catch(() => null);
+    if (!progress.known) await progress.refresh().catch(() => null);
     await announce();
   }
   setTimeout(poll, POLL_MS);
@@ -150,7 +151,6 @@ part("discard").addEventListener("click", async () => {
   if (await ask("Discard this recording?", { action: "Discard", danger: true })) change({ start: null });
 });
 
-poll();
-await progress.refresh();
 change(began() ? {} : { place: null });
 setInterval(render, 500);
+poll();

@@ -83,11 +83,15 @@ async function show(span) {
   part("labels").replaceChildren(...(rows.length ? rows : [note(`No labels here. ${advice}`)]));
 }
 
-/** Opens at the part of the day that has labels, or else readings. */
-async function showDay() {
+/** Opens at the part of the day that has labels, or else readings. If it has neither, at the day `otherwise`. */
+async function showDay(otherwise) {
   if (!part("day").validity.valid) return;
   history.replaceState(null, "", `?${new URLSearchParams(new FormData(part("filters")))}`);
   const { activity, labels } = await load(day());
+  if (otherwise && !labels.length && !activity.bins.length) {
+    part("day").value = otherwise;
+    return showDay();
+  }
   const heard = activity.bins.flatMap(({ start }) => [Date.parse(start), Date.parse(start) + activity.bin_s * 1000]);
   const times = labels.length ? labels.flatMap(({ from, to }) => [from, to]) : heard;
   const [first, last] = times.length ? [Math.min(...times), Math.max(...times)] : day();
@@ -99,7 +103,8 @@ for (const [name, value] of new URLSearchParams(location.search)) {
   const field = part("filters").elements[name];
   if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
 }
-part("filters").addEventListener("change", showDay);
+part("day").addEventListener("change", () => showDay());
+part("subject").addEventListener("change", ({ target }) => showDay(target.selectedOptions[0].dataset.day));
 part("add").addEventListener("click", () => {
   const start = Math.floor(Math.min((view[0] + view[1]) / 2, Date.now() - 60_000) / 1000) * 1000;
   add(start, start + 60_000);
@@ -110,4 +115,5 @@ part("zoom").addEventListener("click", ({ target }) => {
   const middle = view[0] + length * (0.5 + Number(shift));
   show([middle - (length * scale) / 2, middle + (length * scale) / 2]);
 });
+view = day();
 await showDay();
