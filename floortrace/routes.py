@@ -19,6 +19,7 @@ def gather(kind: str) -> list[Any]:
     return [entry for name in names for entry in getattr(import_module(name), kind, [])]
 
 
+handler500 = "facilities.views.failure.failure"
 urlpatterns = [
     *gather("site"),
     path("f/<str:facility>/", include(gather("pages"))),

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
+from django.db import OperationalError, connection
 from django.urls import reverse
 
 from facilities.models.facility import Facility
@@ -79,3 +80,14 @@ def test_deleting_a_facility_takes_its_name_and_removes_its_files(owner, admin, 
     assert Facility.objects.exists()
     assert "ward is deleted" in owner.post("/f/ward/settings/delete", {"name": "ward"}, follow=True).text
     assert not Facility.objects.exists() and not floor.plan.storage.exists(floor.plan.name)
+
+
+@pytest.mark.parametrize("path", ["/f/ward/", "/api/v1/facilities/ward"])
+def test_database_that_fails_is_named_as_the_cause(admin, path):
+    def refuse(*_):
+        raise OperationalError("database or disk is full")
+
+    admin.raise_request_exception = False
+    with connection.execute_wrapper(refuse):
+        answer = admin.get(path)
+    assert answer.status_code == 503 and "disk may be full" in answer.text
