@@ -7,6 +7,7 @@ import { showErrors } from "./errors.js";
 
 const MOST_AREAS = 60;
 const MOST_CURVES = 6;
+const DASHES = ["solid", "dash", "dot"];
 const { headline, names, figures, result, results } = pageData("data");
 const byId = (id) => document.getElementById(id);
 const nameOf = (area) => (area === null ? "Elsewhere or no answer" : (names[area] ?? `Removed area ${area}`));
@@ -18,7 +19,7 @@ const curve = (each, index) => ({
   legendgroup: each.name,
   mode: "lines",
   visible: index < MOST_CURVES || "legendonly",
-  line: { color: SERIES[index % SERIES.length], width: index ? 1.5 : 3 },
+  line: { color: SERIES[index % SERIES.length], width: index ? 1.5 : 3, dash: DASHES[index % DASHES.length] },
 });
 const CURVES = { height: 380, showlegend: true, legend: { orientation: "v", x: 1.02, y: 1, yanchor: "top" } };
 
@@ -59,7 +60,7 @@ function drawRoc(element) {
 function drawF1(element) {
   const sorted = areas.toSorted((a, b) => a.f1 - b.f1);
   const bars = { type: "bar", x: sorted.map(({ area }) => nameOf(area)), y: sorted.map(({ f1 }) => f1), hovertemplate: "%{x}: %{y:.2f}<extra></extra>" };
-  chart(element, [bars], { height: 380, xaxis: { type: "category" }, yaxis: { range: [0, 1], title: { text: "F1" } } });
+  chart(element, [bars], { height: 380, xaxis: { type: "category", dtick: 1 }, yaxis: { range: [0, 1], title: { text: "F1" } } });
 }
 
 function drawMatrix(element) {

@@ -35,7 +35,8 @@ export class SlotEditor {
   show(area) {
     this.area = area;
     const room = this.rooms.find((each) => each.area === area);
-    const anchors = this.map.layout.floors.find((floor) => floor.areas.some(({ id }) => id === area))?.anchors ?? [];
+    const { floors, unplaced_anchors } = this.map.layout;
+    const anchors = [...floors.find((floor) => floor.areas.some(({ id }) => id === area)).anchors, ...unplaced_anchors];
     this.fields.forEach((field, slot) => {
       field.replaceChildren(el("option", { value: "" }, "Empty"), ...anchors.map(({ id, name, code }) => el("option", { value: id }, name || code)));
       field.value = room?.anchors[slot] ?? "";

@@ -7,6 +7,7 @@ import { paintDot } from "./marks.js";
 
 const MOST_LISTED = 60;
 const [ENOUGH, SOME] = ["#009e73", "#e69f00"];
+const SPOT = "#03432f"; // dark, as green on pale green is grey on grey to the colour-blind
 
 export class Progress {
   areas = new Map();
@@ -20,7 +21,7 @@ export class Progress {
     map.on("floor", () => this.list());
     map.styleAreas((area) => this.style(area));
     map.addLayer((context, view) => {
-      for (const spot of this.spots) if (spot.floor === map.floor.id) paintDot(context, view, spot, 3, ENOUGH);
+      for (const spot of this.spots) if (spot.floor === map.floor.id) paintDot(context, view, spot, 3.5, SPOT);
     }, 20);
   }
 
