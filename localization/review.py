@@ -1,6 +1,7 @@
 """Review: works out the positions of the spans that are due, using what came after as well."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from beacons import due
 from beacons.clock import END_OF_TIME_MS, HOUR_MS
@@ -8,16 +9,13 @@ from beacons.due import Span, coalesce
 from beacons.models.radios import Subject
 from facilities.models.facility import Facility
 from jobs.queue import Progress
-from localization import evidence, positions
+from localization import evidence, overlap, positions
 from localization.condition import saved_condition
-from localization.engine.records import TRACK_ENDS_AFTER_S, Positions
+from localization.engine.records import Positions, Readings
 from localization.model_files import load
 from localization.models.trained import TrainedModel
 from localization.training import eras
 
-# A new reading can bridge a silence this long, so positions are redone that far around it, and
-# readings are read as far again.
-OVERLAP_MS = (TRACK_ENDS_AFTER_S + 2) * 1000
 _PIECE_MS = 6 * HOUR_MS
 _LOT_MS = 150_000_000  # of subjects' time in one call of the model
 _LOT_SPANS = 500
@@ -27,15 +25,30 @@ Screen = Callable[[list[Span], Positions], Positions]  # gives the positions to 
 Reviewed = Callable[[list[Span], TrainedModel], None]
 
 
-def _widened(spans: Sequence[tuple[int, int, int]]) -> list[Span]:
-    return coalesce(
-        [(subject, start_ms - OVERLAP_MS, end_ms + OVERLAP_MS) for subject, start_ms, end_ms in spans]
-    )
+class _Era(NamedTuple):
+    from_ms: int
+    until_ms: int
+    trained: TrainedModel
+
+    def part_of(self, spans: list[Span]) -> list[Span]:
+        """In whole seconds."""
+        cut = (
+            Span(
+                subject, max(start_ms, self.from_ms) // 1000 * 1000, min(end_ms, self.until_ms) // 1000 * 1000
+            )
+            for subject, start_ms, end_ms in spans
+        )
+        return [span for span in cut if span.start_ms < span.end_ms]
 
 
-def _pieces(spans: list[Span], from_ms: int, until_ms: int) -> Iterator[Span]:
+def _eras(facility: Facility) -> list[_Era]:
+    in_force = eras(facility)
+    ends = [*(from_ms for from_ms, _ in in_force[1:]), END_OF_TIME_MS]
+    return [_Era(from_ms, end, trained) for (from_ms, trained), end in zip(in_force, ends, strict=True)]
+
+
+def _pieces(spans: list[Span]) -> Iterator[Span]:
     for subject, start_ms, end_ms in spans:
-        start_ms, end_ms = max(start_ms, from_ms) // 1000 * 1000, min(end_ms, until_ms) // 1000 * 1000
         yield from (
             Span(subject, at, min(at + _PIECE_MS, end_ms)) for at in range(start_ms, end_ms, _PIECE_MS)
         )
@@ -52,27 +65,34 @@ def _lots(pieces: Iterator[Span]) -> Iterator[list[Span]]:
             yield lot
             lot, held_ms = [], 0
         lot.append(piece)
-        held_ms += piece.end_ms - piece.start_ms + 2 * OVERLAP_MS
+        held_ms += piece.end_ms - piece.start_ms + 4 * overlap.LONGEST_MS
     if lot:
         yield lot
 
 
-def _to_read(facility: Facility, lot: list[Span]) -> list[Span]:
-    """The lot with its surroundings, and the reference tags at those times, as they recalibrate the model."""
-    spans = _widened(lot)
-    times = coalesce((0, span.start_ms - OVERLAP_MS, span.end_ms) for span in spans)
+def _work(facility: Facility, due_spans: list[tuple[int, int, int]]) -> list[tuple[list[Span], _Era]]:
+    # A reading belongs to the second that it is rounded up to, and a span does not hold its end.
+    whole = ((subject, start_ms, end_ms + 2000) for subject, start_ms, end_ms in due_spans)
+    spans = coalesce(whole, 2 * overlap.LONGEST_MS)
+    return [(lot, era) for era in reversed(_eras(facility)) for lot in _lots(_pieces(era.part_of(spans)))]
+
+
+def _tags_during(facility: Facility, spans: list[Span]) -> list[Span]:
+    """The reference tags recalibrate the model, so they are read too, from a little earlier."""
+    times = coalesce((0, span.start_ms - overlap.LONGEST_MS, span.end_ms) for span in spans)
     tags = facility.subjects.filter(kind=Subject.Kind.REFERENCE).values_list("pk", flat=True)
-    return spans + [time._replace(subject=tag) for tag in tags for time in times]
+    return [time._replace(subject=tag) for tag in tags for time in times]
 
 
-def _work(facility: Facility, spans: list[Span]) -> list[tuple[list[Span], TrainedModel]]:
-    in_force = eras(facility)
-    ends = [*(from_ms for from_ms, _ in in_force[1:]), END_OF_TIME_MS]
-    return [
-        (lot, trained)
-        for (from_ms, trained), until_ms in reversed(list(zip(in_force, ends, strict=True)))
-        for lot in _lots(_pieces(spans, from_ms, until_ms))
-    ]
+def _with_overlap(facility: Facility, lot: list[Span], era: _Era) -> tuple[list[Span], Readings]:
+    """The spans whose positions may change, and the readings to work them out from."""
+    most = overlap.widest(overlap.widest(lot))
+    tags = _tags_during(facility, most)
+    readings = evidence.readings_in(facility, most + tags)
+    heard = overlap.Heard(readings, len(lot))
+    redone = era.part_of(heard.around(lot))
+    needed = evidence.within(heard.around(redone) + tags, readings["subject"], readings["time_ms"])
+    return redone, readings.compress(needed)
 
 
 def review_due(facility: Facility, progress: Progress, screen: Screen, reviewed: Reviewed) -> None:
@@ -84,22 +104,20 @@ def review_due(facility: Facility, progress: Progress, screen: Screen, reviewed:
     condition = saved_condition(facility)
     for at in range(0, len(rows), _DUE_A_ROUND):
         taken = rows[at : at + _DUE_A_ROUND]
-        work = _work(facility, _widened([row[1:] for row in taken]))
-        for done, (lot, trained) in enumerate(work):
+        work = _work(facility, [row[1:] for row in taken])
+        for done, (lot, era) in enumerate(work):
             progress((at + len(taken) * done / len(work)) / len(rows), "Working out positions")
-            found = load(trained).review(evidence.readings_in(facility, _to_read(facility, lot)), condition)
-            positions.replace(facility, lot, screen(lot, found), trained)
-            reviewed(coalesce(lot), trained)
+            redone, readings = _with_overlap(facility, lot, era)
+            found = load(era.trained).review(readings, condition)
+            positions.replace(facility, redone, screen(redone, found), era.trained)
+            reviewed(redone, era.trained)
         facility.due_spans.filter(pk__in=[row[0] for row in taken]).delete()
 
 
 def mark_outdated(facility: Facility) -> None:
     """Mark the positions that a model no longer in force made, as far as their readings are kept."""
-    in_force = eras(facility)
     outdated = positions.blocks(facility)
-    for (from_ms, trained), (until_ms, _) in zip(
-        in_force, [*in_force[1:], (END_OF_TIME_MS, None)], strict=True
-    ):
+    for from_ms, until_ms, trained in _eras(facility):
         hours = (from_ms // HOUR_MS, min(until_ms // HOUR_MS, 2**31 - 1))
         outdated = outdated.exclude(model=trained, hour__range=hours)
     for hour in outdated.values_list("hour", flat=True).distinct():

@@ -15,7 +15,7 @@ from floortrace.flows.review import bring_up_to_date
 from floortrace.flows.tick import CROWD, FacilityTracker, LeaseLost, lease_name
 from jobs import leases
 from jobs.models import Lease
-from localization import positions, training
+from localization import overlap, positions, training
 from localization.engine.contract import no_progress
 from localization.live import latest_positions
 from localization.models.positions import PositionBlock
@@ -106,6 +106,20 @@ def test_review_in_steps_leaves_one_position_a_second(facility, trained):
     assert found["time_s"].tolist() == list(range(NOON_MS // 1000 + 56 * 60, NOON_MS // 1000 + 62 * 60))
     assert due.behind_since_ms(facility) is None
     assert sum(len(block.data) for block in PositionBlock.objects.all()) <= 8 * len(found)
+
+
+@pytest.mark.parametrize("readings_a_lot", [40, 150_000])
+def test_review_in_steps_bridges_and_ends_tracks_as_one_review_does(
+    facility, trained, monkeypatch, readings_a_lot
+):
+    monkeypatch.setattr(overlap, "_READINGS_A_LOT", readings_a_lot)  # so few that one subject is a crowd
+    steps = {0: 200, 200: 40, 350: 20, 600: 60, 800: 100, 700: 5}  # the last joins two tracks
+    for start_s, seconds in steps.items():
+        add_readings(facility, standing("a", WEST, NOON_MS + start_s * 1000 + 300, seconds))
+        bring_up_to_date(facility)
+    found = positions.read(facility)
+    assert (found["time_s"] - NOON_MS // 1000).tolist() == [*range(1, 371), *range(601, 901)]
+    assert set(found["area"]) == {facility.floors.get().areas.get(name="West").pk}
 
 
 def test_a_new_model_changes_the_past_only_on_request(facility, trained):
