@@ -1,7 +1,9 @@
 """The server's processes: how each shows that it is alive, and how `serve` keeps its children running."""
 
+import ctypes
 import logging
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from django.db import Error as DatabaseFault
 from jobs import leases
 
 _SUPERVISED = "FLOORTRACE_SUPERVISED"
+_M_MMAP_THRESHOLD = -3  # from malloc.h
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +29,16 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
+def _return_freed_memory() -> None:
+    """Once glibc has freed a large block, it keeps all up to that size, and a burst would stay for good."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
+
+
 @contextmanager
 def present_as(role: str) -> Iterator[str]:
     """List this process among the running ones, and give its name as a holder of leases."""
+    _return_freed_memory()
     holder = leases.new_holder()
     name = f"process {role} {holder}"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -12,6 +12,8 @@ from facilities.models.facility import Facility
 from floortrace.flows.tick import FacilityTracker, LeaseLost, lease_name
 from floortrace.processes import running
 from jobs import leases
+from localization.live import rehearse
+from localization.models.trained import TrainedModel
 
 # A tick waits this long after its second, for pushes that are on their way.
 GRACE_S = 0.15
@@ -43,6 +45,13 @@ class Trackers:
         self._pool = ThreadPoolExecutor(_THREADS, "tick")
         self._held: dict[int, FacilityTracker] = {}
         self._ticks: dict[int, Future[bool]] = {}
+        self._rehearsed = False
+
+    def get_ready(self) -> None:
+        """A process that stands by must be able to take over at once."""
+        if not self._rehearsed and (trained := TrainedModel.objects.filter(active=True).first()):
+            self._rehearsed = True
+            self._pool.submit(rehearse, trained)
 
     def take_share(self) -> None:
         facilities = list(Facility.objects.all())
@@ -78,6 +87,7 @@ def track_forever(holder: str) -> None:
         trackers.tick(int(time.time()))
         try:
             trackers.take_share()
+            trackers.get_ready()
         except DatabaseFault as error:
             log.error("The facilities could not be read: %r", error)
             connection.close()

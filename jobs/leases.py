@@ -16,8 +16,8 @@ from django.db.models.functions import Now
 
 from jobs.models import Lease
 
-TERM = timedelta(seconds=10)
-HEARTBEAT_S = 3.0
+TERM = timedelta(seconds=8)
+HEARTBEAT_S = 2.0
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from facilities.models.facility import Facility
 from localization import evidence, positions
 from localization.condition import as_json, saved_condition
 from localization.engine.contract import LATE_S
-from localization.engine.records import POSITION, TRACK_ENDS_AFTER_S, Positions, second_of
+from localization.engine.records import POSITION, READING, TRACK_ENDS_AFTER_S, Positions, second_of
 from localization.model_files import load
 from localization.models.positions import LiveState
 from localization.models.trained import TrainedModel
@@ -53,6 +53,13 @@ class LiveSession:
         )
         state.save()
         publish(self.facility, "live", frame_of(state.time_s, self.latest))
+
+
+def rehearse(trained: TrainedModel) -> None:
+    """Track a made-up reading, so that what the method compiles or imports is ready for the first real one."""
+    readings = np.zeros(len(trained.knows["anchors"]), READING)
+    readings["anchor"], readings["rssi"] = trained.knows["anchors"], -70
+    load(trained).live().advance(readings, 0)
 
 
 def latest_positions(facility: Facility) -> Positions:

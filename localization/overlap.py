@@ -38,7 +38,8 @@ class Heard:
     def _widened(self, span: Span) -> Span:
         subject, start_ms, end_ms = span
         times = self._times.get(subject, np.empty(0))
-        first, last = np.searchsorted(times, [start_ms, end_ms]) + (-self._enough, self._enough)
+        first = np.searchsorted(times, start_ms) - self._enough
+        last = np.searchsorted(times, end_ms) + self._enough
         before_ms = start_ms - times[first] if first >= 0 else LONGEST_MS
         after_ms = times[last] - end_ms if last < len(times) else LONGEST_MS
         before_ms, after_ms = np.clip([before_ms, after_ms], SHORTEST_MS, LONGEST_MS).tolist()

@@ -48,7 +48,8 @@ def retrain(facility: Facility, progress: Progress) -> dict[str, int]:
         trained = train_on(facility, data, read_at, Recipe(), training)  # the tracker needs least
     if active and not _is_outdated(active, trained):
         trained.held_back = _scores_worse(trained, active, data, part_of(progress, 0.2, 1))
-        trained.save(update_fields=["held_back"])
+        if not TrainedModel.objects.filter(pk=trained.pk).update(held_back=trained.held_back):
+            return {"model": trained.pk}  # someone deleted it while it was being tested
     if not trained.held_back and active_model(facility) == active:  # someone may have chosen one meanwhile
         activate(trained)
     return {"model": trained.pk}

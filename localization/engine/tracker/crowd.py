@@ -132,7 +132,7 @@ class Crowd:
             return
         taken, room = self.slots[self.slots != NONE], len(self._places)
         if len(taken) + len(waiting) > room:
-            places = np.empty((2 * len(taken) + len(waiting), self._places.shape[1]), np.uint32)
+            places = np.empty((len(taken) * 5 // 4 + len(waiting), self._places.shape[1]), np.uint32)
             mass = np.empty((*places.shape, MODES), np.float32)
             places[:room], mass[:room] = self._places, self._mass
             self._places, self._mass = places, mass
