@@ -35,21 +35,15 @@ _ID_LIKE = re.compile(r"[0-9a-f]{2}([:-]?[0-9a-f]{2}){5}", re.IGNORECASE)
 
 def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
     """Each row's line, then its `FIELDS`."""
-    import polars as pl
-
     from beacons.tables.grid import LINE
     from beacons.tables.numbers import read_ids, read_numbers
 
     # A first line that begins with something like an id is no header, though the reader took it for one.
     if table.has_header and ("anchor" not in table.match(FIELDS) or _ID_LIKE.search(table.columns[0])):
         raise Refusal(f"{table.name} needs a first line that names its columns, such as: id, name, x, y")
-    if table.has_header or len(table.columns) not in _BARE:
-        chunks = table.read(FIELDS, required=["anchor"])
-    else:
-        named = dict(zip(_BARE[len(table.columns)], map(pl.col, table.columns), strict=True))
-        columns = {field: named.get(field, pl.lit(None, pl.String)) for field in FIELDS}
-        chunks = (chunk.select(LINE, **columns) for chunk in table.chunks())
-    for chunk in chunks:
+    if not table.has_header and len(table.columns) in _BARE:
+        table.found = dict(zip(_BARE[len(table.columns)], table.columns, strict=True))
+    for chunk in table.read(FIELDS, required=["anchor"]):
         point = [table.check(chunk, axis, read_numbers(chunk[axis]), "a number") for axis in ("x_m", "y_m")]
         yield from zip(
             chunk[LINE],

@@ -21,6 +21,7 @@ CHOICES = {
     "cp950": "Chinese, traditional",
 }
 
+_UNASKED = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _UNDECODED = "\ufffd"
 # Nothing in a file names its code page, and a few names are too little to tell it by: one byte is è in
 # Paris and č in Prague. These letters are the same in both, and other scripts do not keep to them.
@@ -48,7 +49,7 @@ class Encoding(NamedTuple):
         """The first that can decode it. With an empty sample, the library's statistics have no say."""
         from charset_normalizer import from_bytes
 
-        match = from_bytes(head, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        match = from_bytes(head, steps=1, chunk_size=0, cp_isolation=_UNASKED).best()
         if match is None:
             raise UnclearText(file_name)
         return cls("cp1252", _NOT_SHARED) if match.encoding == "cp1252" else cls.chosen(match.encoding)

@@ -191,16 +191,15 @@ def _may_be_table(member: str) -> bool:
 
 
 def _text_grid(file: _File, head: bytes) -> Grid:
-    not_a_table = Refusal(f"{file.name} is not a table. Use CSV, TSV, Excel or JSON Lines.")
     if head.startswith(_PICTURES):
-        raise not_a_table
+        raise Refusal(f"{file.name} is not a table. Use CSV, TSV, Excel or JSON Lines.")
     chosen = file.reading.encoding
     encoding = Encoding.chosen(chosen) if chosen else Encoding.of(file.name, _whole_characters(head))
     open_text = partial(file.open_text, encoding.name)
     with open_text() as text:
         start = text.read(4096)
     if start[:200].count("\0") > _STRAY_NULS:
-        raise not_a_table
+        raise Refusal(f"{file.name} is not a table, or is UTF-16 with no byte-order mark. Use CSV in UTF-8.")
     opening = re.match(r"\s*(?:(?:```|//|#).*\s+)*+(\[\s*)?\{\s*\"", start)
     grid = (
         json_grid(file.name, open_text, bool(opening[1])) if opening else delimited_grid(file.name, open_text)

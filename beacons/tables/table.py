@@ -1,7 +1,7 @@
 """A table: its header, found among titles and notes, and its rows in chunks of text."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
@@ -21,8 +21,10 @@ _NUMBER_OR_ADDRESS = re.compile(
     r"[\d.,]+|(?:[0-9a-f]{2}[:-]?){6}|[0-9a-f]{8}-[-:_0-9a-f]{27,}", re.IGNORECASE
 )
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|dbm?|[mµun]?s|sec|[ckm]?m|kg|utc|units?|text|id|pcs|eur|usd|[-–%€$£¥#]", re.IGNORECASE
+    r"[(\[].*[)\]]|dbm?|[mµun]?s|sec|[ckm]?m|ft|px|kg|utc|units?|text|id|pcs|eur|usd|[-–%€$£¥#]",
+    re.IGNORECASE,
 )
+_NOT_METRES = re.compile(r"(?:^|[(\[ ])([cmk]m|ft|feet|in|inch(?:es)?|px|pixels?)(?:[)\]]|$)", re.IGNORECASE)
 _TOTAL = r"(?i)^(?:(?:grand |sub)?totals?|summe|gesamt|合計):?$"
 _AMOUNT = r"^[-+−(]?\p{Sc}?[\d\s.,']+(?:[eE][-+]?\d+)?[\p{Sc})]?$"
 
@@ -35,7 +37,7 @@ class Table:
     ) -> None:
         self.name = grid.name
         self.share_read = share_read
-        self.found: dict[str, str] | None = None  # each field's column, where a user has had their say
+        self.found: dict[str, str] | None = None  # each field's column, where the caller knows better
         self._grid, self._allowance = grid, allowance
         rows = [(line, cells) for line, raw in grid.head if any(cells := [(c or "").strip() for c in raw])]
         limits.check_width(self.name, max(len(cells) for _, cells in rows))
@@ -44,8 +46,10 @@ class Table:
         width = len(self._header) or max(len(cells) for _, cells in rows[start:])
         self.columns = _distinct(self._header or [""] * width)
         self._first_line = rows[start][0] + self.has_header
+        self._units: dict[str, str] = {}
         if self.has_header and not grid.has_header and rows[start + 1 :] and _is_units(rows[start + 1][1]):
             self._first_line = rows[start + 1][0] + 1
+            self._units = dict(zip(self.columns, rows[start + 1][1], strict=False))
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -80,6 +84,7 @@ class Table:
                 f"Its columns are: {', '.join(self.columns[:20])}" if self.has_header else "It has no header"
             )
             raise Refusal(f"{self.name} needs a column named “{missing[0]}”. {has}.")
+        self.check_metres(column for field, column in found.items() if field.endswith("_m"))
         for chunk in self.chunks():
             for line, fault in chunk.select(LINE, FAULT).drop_nulls().head(1).rows():
                 raise self.refusal(line, f"{fault}.")
@@ -113,6 +118,12 @@ class Table:
     def check_header(self) -> None:
         if self._grid.doubtful and re.search(self._grid.doubtful, "".join(self._header)):
             raise UnclearText(f"The header of {self.name}")
+
+    def check_metres(self, columns: Iterable[str]) -> None:
+        """Columns are found whatever unit their names give, so another length would pass for metres."""
+        for column in columns:
+            if unit := _NOT_METRES.search(column) or _NOT_METRES.search(self._units.get(column, "")):
+                raise Refusal(f"{self.name}: “{column}” is in {unit[1]}, not in metres. Convert it first.")
 
     def _tidy(self, frame: pl.DataFrame) -> pl.DataFrame:
         places = list(text_schema(len(self.columns)))

@@ -72,6 +72,7 @@ class PlacedLoader(Loader):
     def require_place(self, mapped: Mapped) -> None:
         if not mapped.has("area") and not (mapped.has("x_m") and mapped.has("y_m")):
             raise mapped.lacks("the area, nor for x and y")
+        mapped.table.check_metres(column for column, role in mapped.roles.items() if role.endswith("_m"))
 
     def places(self, mapped: Mapped, chunk: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
         """For each row, the arguments of `place`."""

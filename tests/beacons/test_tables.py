@@ -110,6 +110,9 @@ def test_a_table_with_no_header_keeps_its_first_row():
     [
         (b"", "empty"),
         (b"name,x_m\nHall,1\n", "needs a column named “area”"),
+        (b"area,x (cm)\nHall,150\n", "is in cm, not in metres"),
+        (b"area,x\n,[ft]\nHall,15\n", "is in ft, not in metres"),
+        ("area,x_m\nHall,1\n".encode("utf-16-le"), "UTF-16 with no byte-order mark"),
         (b"area,x_m\nHall,1,5\n", "line 2: more cells"),
         (b'area,x_m\nHall,1\n"Ward,2\nLab,3\n', "line 3: a quotation mark"),
         (b'{"area": "Hall"}\n{"area": \n', "line 2: not a JSON object"),

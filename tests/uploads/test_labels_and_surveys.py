@@ -113,3 +113,8 @@ def test_sales_take_corrected_columns_and_land_whole(load, client_as):
     assert upload.source.sales_days.count() == 2
     assert upload.result["unknown"] == [{"name": "Toys", "count": 1}]
     assert "sales/categories" in client_as("admin", of=shop).get(f"/f/shop/uploads/{upload.pk}").text
+
+
+def test_points_in_feet_do_not_pass_for_metres(load):
+    with pytest.raises(Refusal, match="is in ft, not in metres"):
+        load("labels", "subject,start,x (ft),y (ft)\n7,2026-01-01 12:00,3,4")
