@@ -9,6 +9,7 @@ from beacons import limits, store
 from beacons.adoption import adopt
 from beacons.clock import HOUR_MS, from_ms, now_ms
 from beacons.directory import Directory
+from beacons.health import report
 from beacons.health.clocks import Clocks
 from beacons.intake import intake
 from beacons.models.health import DeviceHealth
@@ -35,7 +36,8 @@ TELEMETRY = "1116aafe20000b5415000000000100000002"
 
 @pytest.fixture(scope="module")
 def http():
-    with httpx.Client(verify=False, trust_env=False) as client:  # no TLS here, so no certificates to load
+    # No TLS here, so no certificates to load.
+    with httpx.Client(verify=False, trust_env=False, timeout=60) as client:
         yield client
 
 
@@ -188,8 +190,8 @@ def test_refusals_say_why_and_are_counted(web, facility, send, http):
     assert send("sensor logger", "{").status_code == 499
     assert "JSON-LONG" in send("minew raw", b"\xbb").json()["detail"]
     intake.close()
-    drop = facility.drop_counts.get()
-    assert (drop.reason, drop.count) == ("refused_message", 3)
+    [drop] = report.drops(facility)
+    assert (drop.reason, drop.last_day) == ("refused_message", 3)
     assert "JSON-LONG" in drop.example
     assert "JSON-LONG" in facility.tokens.get().use.problem
 

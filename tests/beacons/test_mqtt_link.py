@@ -45,7 +45,7 @@ def test_every_format_is_stored_from_the_broker_that_the_page_set_up(facility, a
             held.close(wait=True)
             intake.close()
     assert sorted(-store.read(facility)["rssi"]) == list(range(50, 50 + len(examples)))
-    assert facility.drop_counts.get(reason="refused_message").count == len(examples)
+    assert sum(it.count for it in facility.drop_counts.filter(reason="refused_message")) == len(examples)
 
 
 def test_the_password_is_never_shown_nor_sent_to_another_broker(admin):
