@@ -10,6 +10,10 @@ from facilities.errors import Refusal
 from facilities.first_run import welcome_path
 from floortrace.processes import present_as
 
+# libuv accepts one connection for each socket in a turn of the loop. Under a flood of pushes a turn is long,
+# and with one socket a browser would wait behind hundreds of senders for minutes.
+_ACCEPTS_A_TURN = 32
+
 
 def listen(host: str, port: int) -> socket.socket:
     try:
@@ -50,4 +54,4 @@ def serve_on(listener: socket.socket) -> None:
     # A thread waits this long for its turn after each query, while the event loop is busy.
     sys.setswitchinterval(0.001)
     with present_as("web"):
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listener.dup() for _ in range(_ACCEPTS_A_TURN)])
