@@ -13,7 +13,7 @@ from typing import IO, Any
 import msgspec
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
+from django.db.models import BinaryField, Model
 
 Migration = tuple[str, str]
 
@@ -56,6 +56,11 @@ def snapshot() -> Iterator[None]:
 
 def _fields(model: type[Model]) -> list[Any]:
     return sorted(model._meta.local_concrete_fields, key=lambda field: field.attname)
+
+
+def is_packed(model: type[Model]) -> bool:
+    """Whether its rows are mostly compressed already."""
+    return any(isinstance(field, BinaryField) for field in _fields(model))
 
 
 def dump(model: type[Model], file: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -44,7 +44,9 @@ def _fill(archive: ZipFile, progress: Progress) -> None:
                 shutil.copyfileobj(file, member)
         for done, model in enumerate(models):
             progress(done / len(models), "Copying the data")
-            with archive.open(f"tables/{model._meta.db_table}", "w", force_zip64=True) as member:
+            name = f"tables/{model._meta.db_table}"
+            entry = ZipInfo(name) if tables.is_packed(model) else name  # a plain ZipInfo is not deflated
+            with archive.open(entry, "w", force_zip64=True) as member:
                 tables.dump(model, member)
         manifest = {"format": FORMAT, "made_at": timezone.now().isoformat(), "migrations": migrations}
         archive.writestr(MANIFEST, json.dumps(manifest | {"last_ids": tables.last_ids(models)}))

@@ -26,6 +26,7 @@ from facilities.models.facility import Facility
 from facilities.models.privacy import BlankSpan
 from floortrace.flows.review import bring_up_to_date
 from floortrace.privacy.mentions import remove_mentions
+from floortrace.privacy.old_data import delete_in_lots
 from floortrace.uploads import undoing
 from jobs import leases, queue
 from jobs.models import Job
@@ -120,7 +121,7 @@ def _erase_readings(facility: Facility, own: list[Device], carried: list[Span]) 
     def doomed(readings: Any) -> Any:
         return np.isin(readings["moving"], ids) | within(carried, readings["moving"], readings["time_ms"])
 
-    Segment.objects.filter(facility=facility, device__in=ids).delete()
+    delete_in_lots(Segment.objects.filter(facility=facility, device__in=ids))
     merging.remove(facility, doomed, devices={span.subject for span in carried})
 
 

@@ -1,6 +1,7 @@
 """Counts and deletes a facility's data from before a day."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -47,9 +48,7 @@ class _OldReadings:
         return _total(self.segments) - spared, spared
 
     def delete(self) -> None:
-        _delete(
-            Segment, [pk for pk in self.segments.values_list("pk", flat=True) if pk not in self.with_surveys]
-        )
+        delete_in_lots(self.segments, but=self.with_surveys)
         for device, hour in set(self.with_surveys.values()):
 
             def doomed(readings: packing.Table, device: int = device, hour: int = hour) -> Any:
@@ -63,10 +62,13 @@ def _total(rows: QuerySet[Any]) -> int:
     return rows.aggregate(total=Sum("count"))["total"] or 0
 
 
-def _delete(model: Any, ids: list[int]) -> None:
-    """In short transactions, so that pushes go on meanwhile."""
+def delete_in_lots(rows: QuerySet[Any], but: Collection[int] = ()) -> None:
+    """SQLite's writers do not queue, so pushes get in only if the lock is left free between the lots."""
+    ids = [pk for pk in rows.values_list("pk", flat=True) if pk not in but]
     for at in range(0, len(ids), _ROWS_AT_ONCE):
-        model.objects.filter(pk__in=ids[at : at + _ROWS_AT_ONCE]).delete()
+        began = time.monotonic()
+        rows.model.objects.filter(pk__in=ids[at : at + _ROWS_AT_ONCE]).delete()
+        time.sleep(time.monotonic() - began)
 
 
 def _old_positions(facility: Facility, cut_ms: int) -> dict[str, QuerySet[Any]]:
@@ -134,7 +136,7 @@ def delete_positions(facility: Facility, first_day: date) -> set[int]:
     old = _old_positions(facility, cut_before_ms(facility, first_day))
     owners = set(old["positions"].values_list("subject", flat=True).distinct())
     for rows in old.values():
-        _delete(rows.model, list(rows.values_list("pk", flat=True)))
+        delete_in_lots(rows)
     _old_offers(facility, first_day).exclude(subject=None).update(subject=None)
     announce(facility)
     return owners
@@ -160,4 +162,4 @@ def forget_visitors(facility: Facility, subjects: list[int]) -> None:
 
 def delete_aggregates(facility: Facility, first_day: date) -> None:
     for rows in _old_aggregates(facility, first_day).values():
-        _delete(rows.model, list(rows.values_list("pk", flat=True)))
+        delete_in_lots(rows)

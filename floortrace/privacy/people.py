@@ -5,7 +5,6 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -27,7 +26,6 @@ from localization import evidence, positions
 from localization.rows import COLUMNS, Names
 
 FORMAT = 1
-_ROWS_A_CHUNK = 20_000
 
 Rows = Iterable[Sequence[Any]]
 
@@ -50,26 +48,38 @@ def holdings(subject: Subject) -> dict[str, int]:
     }
 
 
-def _readings(subject: Subject) -> Rows:
+def _hours_heard(subject: Subject) -> list[int]:
     facility, devices = subject.facility, attribution.devices_of([subject.pk])
-    anchors = dict(facility.anchors.values_list("pk", "code"))
-    hours = set(store.segments(facility, devices=devices).values_list("hour", flat=True))
+    hours: set[int] = set()
+    # Batches come first, so that a merge between the two queries hides nothing.
     for blob in store.batches(facility).values_list("data", flat=True).iterator(chunk_size=20):
         unmerged = store.unpacked([blob])
         hours.update((unmerged["time_ms"][np.isin(unmerged["moving"], list(devices))] // HOUR_MS).tolist())
-    for hour in sorted(hours):
+    return sorted(hours.union(store.segments(facility, devices=devices).values_list("hour", flat=True)))
+
+
+def _readings(subject: Subject) -> Iterator[str]:
+    """A year of them is tens of millions, too many to write a row at a time."""
+    import polars as pl
+
+    facility = subject.facility
+    codes = {pk: guarded(code) for pk, code in facility.anchors.values_list("pk", "code")}
+    moment = pl.col("time_ms").cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(facility.timezone)
+    anchor = pl.col("anchor").replace_strict(codes, return_dtype=pl.String)
+    yield "time,anchor,rssi\r\n"
+    for hour in _hours_heard(subject):
         own = evidence.readings_in(facility, [Span(subject.pk, hour * HOUR_MS, (hour + 1) * HOUR_MS)])
-        times = {time_ms: _cell(facility, from_ms(time_ms)) for time_ms in set(own["time_ms"].tolist())}
-        yield from ((times[time_ms], anchors[anchor], rssi) for time_ms, _, anchor, rssi in own.tolist())
+        frame = pl.DataFrame({name: own[name] for name in ("time_ms", "anchor", "rssi")})
+        yield frame.select(moment, anchor, "rssi").write_csv(
+            include_header=False, line_terminator="\r\n", datetime_format="%Y-%m-%dT%H:%M:%S%.3f%:z"
+        )
 
 
-def _positions(subject: Subject) -> Rows:
-    names = Names(subject.facility)
-    return (
-        row
-        for lot in positions.read_blocks(subject.facility, subjects=[subject.pk])
-        for row in names.rows(lot)
-    )
+def _positions(subject: Subject) -> Iterator[str]:
+    names = Names(subject.facility, guarded)
+    yield _csv([COLUMNS])
+    for lot in positions.read_blocks(subject.facility, subjects=[subject.pk]):
+        yield _csv(names.rows(lot))
 
 
 def _visits(subject: Subject) -> Rows:
@@ -81,24 +91,10 @@ def _visits(subject: Subject) -> Rows:
         yield *places[area], from_ms(start_s * 1000), from_ms(end_s * 1000), round(confidence, 2)
 
 
-def _listed(rows: QuerySet[Any], *fields: str) -> tuple[Sequence[str], Rows]:
-    return [field.partition("__")[0] for field in fields], rows.values_list(*fields)
-
-
-def _tables(subject: Subject) -> dict[str, tuple[Sequence[str], Rows]]:
-    offers = OfferMade.objects.filter(subject=subject).values_list("time_s", "offer__title")
-    corrected = ("verdict", "area__name", "start", "end", "activity", "note", "author", "made_at")
-    return {
-        "devices": _listed(subject.devices.all(), "code", "name"),
-        "assignments": _listed(subject.assignments.all(), "device__code", "start", "end"),
-        "readings": (("time", "anchor", "rssi"), _readings(subject)),
-        "positions": (COLUMNS, _positions(subject)),
-        "visits": (("floor", "area", "start", "end", "confidence"), _visits(subject)),
-        "corrections": _listed(subject.corrections.all(), *corrected),
-        "labels": _listed(subject.labels.all(), "start", "end", "floor__name", "area__name", "x_m", "y_m"),
-        "alerts": _listed(subject.alerts.all(), "raised_at", "title", "message", "acknowledged_by", "note"),
-        "offers": (("time", "offer"), ((from_ms(time_s * 1000), title) for time_s, title in offers)),
-    }
+def _csv(rows: Rows) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
 
 
 def _cell(facility: Facility, value: Any) -> Any:
@@ -107,14 +103,29 @@ def _cell(facility: Facility, value: Any) -> Any:
     return guarded(value) if isinstance(value, str) else value
 
 
-def _chunks(facility: Facility, header: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    remaining = iter(rows)
-    chunk: list[Sequence[Any]] = [header]
-    while chunk:
-        text = io.StringIO()
-        csv.writer(text).writerows([_cell(facility, value) for value in row] for row in chunk)
-        yield text.getvalue().encode()
-        chunk = list(islice(remaining, _ROWS_A_CHUNK))
+def _files(subject: Subject) -> dict[str, Iterator[str]]:
+    """Each CSV file's text, in pieces."""
+
+    def table(header: Sequence[str], rows: Rows) -> Iterator[str]:
+        yield _csv([header])
+        yield _csv([_cell(subject.facility, value) for value in row] for row in rows)
+
+    def listed(rows: QuerySet[Any], *fields: str) -> Iterator[str]:
+        return table([field.partition("__")[0] for field in fields], rows.values_list(*fields))
+
+    offers = OfferMade.objects.filter(subject=subject).values_list("time_s", "offer__title")
+    corrected = ("verdict", "area__name", "start", "end", "activity", "note", "author", "made_at")
+    return {
+        "devices": listed(subject.devices.all(), "code", "name"),
+        "assignments": listed(subject.assignments.all(), "device__code", "start", "end"),
+        "readings": _readings(subject),
+        "positions": _positions(subject),
+        "visits": table(("floor", "area", "start", "end", "confidence"), _visits(subject)),
+        "corrections": listed(subject.corrections.all(), *corrected),
+        "labels": listed(subject.labels.all(), "start", "end", "floor__name", "area__name", "x_m", "y_m"),
+        "alerts": listed(subject.alerts.all(), "raised_at", "title", "message", "acknowledged_by", "note"),
+        "offers": table(("time", "offer"), ((from_ms(time_s * 1000), title) for time_s, title in offers)),
+    }
 
 
 class _Pipe(io.RawIOBase):
@@ -137,11 +148,11 @@ def export(subject: Subject) -> Iterator[bytes]:
     facility, pipe = subject.facility, _Pipe()
     about = {name: getattr(subject, name) for name in ("code", "name", "kind", "group")}
     about |= {"format": FORMAT, "facility": facility.name, "simulated": facility.simulated}
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("person.json", msgspec.json.format(msgspec.json.encode(about)))
-        for name, (header, rows) in _tables(subject).items():
+        for name, pieces in _files(subject).items():
             with archive.open(f"{name}.csv", "w", force_zip64=True) as file:
-                for chunk in _chunks(facility, header, rows):
-                    file.write(chunk)
+                for piece in pieces:
+                    file.write(piece.encode())
                     yield pipe.drain()
     yield pipe.drain()

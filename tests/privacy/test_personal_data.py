@@ -69,12 +69,18 @@ def erased(person, admin, run_jobs):
 
 def test_export_holds_her_data_and_nobody_elses(facility, admin, person):
     facility.floors.get().areas.filter(name="West").update(name="=West")
+    add_readings(facility, standing("shared", EAST, NOON_MS + 7_200_000, 5))  # an hour with none of hers
     answer = admin.get(f"/f/ward/privacy/people/{person.pk}/export")
     archive = zipfile.ZipFile(io.BytesIO(b"".join(answer.streaming_content)))
     files = {name: archive.read(name).decode() for name in archive.namelist()}
     tables = {name: list(csv.DictReader(io.StringIO(text))) for name, text in files.items()}
     assert (len(tables["readings.csv"]), len(tables["positions.csv"])) == (130 * 4, 130)
-    assert tables["visits.csv"][0]["area"] == "'=West"
+    assert tables["visits.csv"][0]["area"] == tables["positions.csv"][0]["area"] == "'=West"
+    assert tables["readings.csv"][0] == {
+        "time": "2026-01-01T12:00:00.000+00:00",
+        "anchor": "b1",
+        "rssi": "-68",
+    }
     assert NAME in files["person.json"] and "colleague" not in "".join(files.values())
     assert facility.audit_events.get(kind="export").what == f"Exported all data of {NAME}"
 
