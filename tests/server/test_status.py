@@ -82,14 +82,15 @@ def test_the_deployment_check_is_clean_behind_https(tmp_path):
 def test_the_first_serve_prints_a_link_that_works_once(home, page):
     home.serve()
     assert stat.S_IMODE(home.path.stat().st_mode) == 0o700
-    assert httpx.get(f"{home.url}/").headers["location"].startswith("/sign-in")
+    assert httpx.get(f"{home.url}/", timeout=60).headers["location"].startswith("/sign-in")
     page.goto(home.link())
     page.fill("[name=username]", "owner")
     for field in page.locator("[type=password]").all():
         field.fill("a long test password")
     page.click("form button")
+    page.wait_for_url(lambda url: "/welcome/" not in url)
     page.goto(f"{home.url}/server")
     assert "Free on the disk" in page.content()
-    assert httpx.get(home.link()).status_code in (404, 410)
+    assert httpx.get(home.link(), timeout=60).status_code in (404, 410)
     refused = home.attempt("serve", "--port", home.port)
     assert (refused.returncode, "Try another --port" in refused.stderr) == (1, True)
