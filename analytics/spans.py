@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Spans = NDArray[np.int64]
 
+DAY_S = 86_400
 _FOREVER = 2**60
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytics.models.care import CareSettings
+from analytics.spans import DAY_S
 from analytics.visits import reading
 from analytics.visits.reading import Visits
 from facilities.models.facility import Facility
@@ -14,7 +15,6 @@ from facilities.models.facility import Facility
 _SHORTEST_HOP_S = 60
 _WALK_S = 10
 _MEAN_HOP_S = 600
-_DAY_S = 86_400
 
 
 def settings_of(facility: Facility) -> CareSettings:
@@ -34,7 +34,7 @@ def forgotten_in(facility: Facility, start_s: int, end_s: int, staff: Collection
     """The stays, in and around a span, of badges left behind. One that someone has confirmed is a visit."""
     if facility.type != Facility.Type.CARE:
         return np.empty(0, reading.VISIT)
-    stays = reading.visits(facility, start_s - _DAY_S, end_s + _DAY_S, staff, shortest_s=_SHORTEST_HOP_S)
+    stays = reading.visits(facility, start_s - DAY_S, end_s + DAY_S, staff, shortest_s=_SHORTEST_HOP_S)
     still = _lying_still(stays, settings_of(facility).forgotten_after_min * 60)
     return stays.compress(still & (stays["correction"] == 0))
 

@@ -12,7 +12,7 @@ from analytics.care.shifts import Turn
 from analytics.models.visits import Presence
 from analytics.reports.period import now_s
 from analytics.reports.report import outages
-from analytics.spans import Spans
+from analytics.spans import DAY_S, Spans
 from analytics.visits import reading, store
 from analytics.visits.reading import Visits
 from beacons.due import behind_since_ms
@@ -21,7 +21,6 @@ from facilities.models.facility import Facility
 
 HANDOVER_S = 1800  # staff come this much early and leave this much late without working the other shift
 _LONGEST_BREAK_S = 4 * 3600
-_DAY_S = 86_400
 
 
 class Work:
@@ -29,7 +28,7 @@ class Work:
 
     def __init__(self, facility: Facility, start_s: int, end_s: int, group: str = "") -> None:
         self.facility, self.start_s, self.end_s = facility, start_s, max(min(end_s, now_s()), start_s)
-        self.reach_s = start_s - _DAY_S, self.end_s + _DAY_S
+        self.reach_s = start_s - DAY_S, self.end_s + DAY_S
         staff = facility.subjects.filter(kind=Subject.Kind.STAFF)
         self.staff = {it.pk: it for it in (staff.filter(group__iexact=group) if group else staff)}
 

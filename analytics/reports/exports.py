@@ -11,13 +11,12 @@ from django.http import FileResponse
 
 from analytics.reports.report import Answer
 from analytics.reports.tables import UNKNOWN, Column, Table
+from analytics.spans import DAY_S
 from facilities.errors import Refusal
 from facilities.spreadsheet import guarded
 
 FORMATS = ("csv", "xlsx")
 SHEET_ROWS = 1_048_575  # Excel's limit, less the heading; a longer table goes on over further sheets
-
-_DAY_S = 86_400
 
 
 def table_named(answer: Answer, name: str) -> Table:
@@ -55,7 +54,7 @@ def _write_cell(sheet: Any, at: tuple[int, int], column: Column, value: Any, sty
     elif isinstance(value, datetime):
         sheet.write_datetime(*at, value.replace(tzinfo=None), style)
     else:
-        sheet.write_number(*at, value / _DAY_S if column.kind == "duration" else value, style)
+        sheet.write_number(*at, value / DAY_S if column.kind == "duration" else value, style)
 
 
 def _write_table(book: Any, table: Table, zone: tzinfo) -> None:

@@ -9,13 +9,14 @@ from django.db.models import QuerySet
 from django.http import QueryDict
 
 from analytics.reports.period import Period, now_s, today
+from analytics.spans import DAY_S
 from facilities.errors import Refusal
 from facilities.models.facility import Facility
 from facilities.roles import Role
 from localization import positions
 
 LONGEST_DAYS = 731
-_LONG_PAST_S = 7 * 86_400
+_LONG_PAST_S = 7 * DAY_S
 
 
 def latest_s(facility: Facility) -> int:

@@ -38,15 +38,18 @@ class _Locator:
         self.condition, self.latest = saved_condition(facility), latest_positions(facility)
         self.names = Names(facility)
 
-    def position(self, token: Token, heard: Heard, admitted: Admitted) -> Positions | None:
+    def position(self, token: Token, heard: Heard, admitted: Admitted) -> tuple[Positions | None, bool]:
+        """Where the sender is, and whether their past may be used."""
         readings = evidence.attributed(token.facility, admitted.readings, self.owners)
         if self.model is None or len(set(readings["subject"].tolist())) != 1:
-            return None
+            return None, False
         subject = int(readings["subject"][0])
+        may_remember = _may_remember(token, heard, subject)
         previous = self.latest[self.latest["subject"] == subject]
-        remembered = len(previous) and _may_remember(token, heard, subject)
-        found = self.model.locate(readings, previous if remembered else None, self.condition)
-        return positions.as_stored(found) if len(found) else None
+        found = self.model.locate(
+            readings, previous if may_remember and len(previous) else None, self.condition
+        )
+        return positions.as_stored(found) if len(found) else None, may_remember
 
 
 @lru_cache(maxsize=32)
@@ -59,13 +62,11 @@ def locate(token: Token, heard: Heard, admitted: Admitted) -> dict[str, Any]:
     locator = _locator(
         token.facility, int(admitted.readings["time_ms"].min(initial=now)) // HOUR_MS, now // 1000
     )
-    found = locator.position(token, heard, admitted)
+    found, may_remember = locator.position(token, heard, admitted)
     if found is None:
         return {"position": None, "offers": []}
     # Whom a device is credited to is not the sender's to learn, so the answer repeats the id that it gave.
     [position] = locator.names.records(found, subject=max(heard.moving.names))
-    remembered = _may_remember(token, heard, int(found["subject"][0]))
-    offers = (
-        offers_for(token.facility, found, remembered) if token.facility.type == Facility.Type.RETAIL else []
-    )
+    in_a_shop = token.facility.type == Facility.Type.RETAIL
+    offers = offers_for(token.facility, found, may_remember) if in_a_shop else []
     return {"position": position, "offers": offers}
