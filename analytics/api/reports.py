@@ -88,7 +88,7 @@ def _body(request: Request, found: Answer, query: dict[str, Any]) -> dict[str, A
             {"start": _TIME.plain(start_s, period.zone), "end": _TIME.plain(end_s, period.zone)}
             for start_s, end_s in found.outages
         ],
-        "warnings": found.warnings,
+        "warnings": found.warnings(),
         "figures": {it.column.key: it.column.plain(it.value, period.zone) for it in result.figures},
         "tables": {
             it.name: _table(request, it, period.zone, query["page"], query["page_size"]) for it in tables

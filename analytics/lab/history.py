@@ -47,7 +47,7 @@ class AssetFilters(Filters):
         choices.offer(self.fields["subject"], choices.followed(self.facility), self.facility)
 
 
-def _history(facility: Facility, visits: Visits, unheard: Spans, names: dict[int, str]) -> Table:
+def _stays(facility: Facility, visits: Visits, unheard: Spans, names: dict[int, str]) -> Table:
     gaps, link = np.zeros(len(unheard), visits.dtype), visit_links(facility)
     gaps["area"], gaps["start_s"], gaps["end_s"] = NONE, *unheard.T
     events = np.concatenate([visits, gaps])
@@ -61,7 +61,7 @@ def _history(facility: Facility, visits: Visits, unheard: Spans, names: dict[int
     columns = [Column("area", "Where"), *_SPAN, Column("confidence", "Confidence", "share")]
     rows = LazyRows(events.take(np.argsort(-events["start_s"])), row)
     return Table(
-        "history", "From station to station", columns, rows, "The newest comes first. Stays are given whole."
+        "stays", "From station to station", columns, rows, "The newest comes first. Stays are given whole."
     )
 
 
@@ -155,7 +155,7 @@ def build(facility: Facility, filters: AssetFilters) -> Result:
         ),
     ]
     tables = [
-        _history(facility, visits, unheard, names),
+        _stays(facility, visits, unheard, names),
         _by_area(visits, whole, spans.seconds(unheard), names),
     ]
     return Result([*tables, _path_table(facility, path)], figures, data)

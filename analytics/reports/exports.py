@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from django.http import FileResponse
 
-from analytics.reports.report import Answer
+from analytics.reports.report import NAMED_IN_A_FILE, Answer
 from analytics.reports.tables import UNKNOWN, Column, Table
 from analytics.spans import DAY_S
 from facilities.errors import Refusal
@@ -34,11 +34,21 @@ def _csv_cell(value: Any) -> Any:
     return UNKNOWN if value is None else guarded(value) if isinstance(value, str) else value
 
 
-def _write_csv(table: Table, zone: tzinfo, file: IO[bytes]) -> None:
+def _warnings(answer: Answer) -> list[str]:
+    simulated = ["This is simulated data."] if answer.filters.facility.simulated else []
+    return simulated + answer.warnings(NAMED_IN_A_FILE)
+
+
+def _write_csv(table: Table, warnings: str, zone: tzinfo, file: IO[bytes]) -> None:
+    """A CSV file has no place for notes, so the warnings are the last cell of its first row."""
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read UTF-8
     writer = csv.writer(text)
-    writer.writerow(guarded(column.key) for column in table.columns)
-    writer.writerows(map(_csv_cell, row) for row in table.plain(zone))
+    writer.writerow([*(column.key for column in table.columns), "report_warnings"])
+    for row in table.plain(zone):
+        writer.writerow([*map(_csv_cell, row), warnings])
+        warnings = ""
+    if warnings:  # an empty table must not read as "nothing happened"
+        writer.writerow([*("" for _ in table.columns), warnings])
     text.detach()
 
 
@@ -76,9 +86,9 @@ def _write_workbook(answer: Answer, file: IO[bytes]) -> None:
 
     facility, result = answer.filters.facility, answer.result
     about = [
-        f"{answer.report.title}: {facility}" + " (simulated data)" * facility.simulated,
+        f"{answer.report.title}: {facility}",
         f"{answer.filters.in_words()} · times in {facility.timezone}",
-        *answer.warnings,
+        *_warnings(answer),
         *(f"{it.column.title}: {it.column.text(it.value, facility.zone)}" for it in result.figures),
         *(f"{table.title}: {table.note}" for table in result.tables if table.note),
     ]
@@ -99,7 +109,7 @@ def download(answer: Answer, file_format: str, table_name: str) -> FileResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     if table:
         name += f"-{table.name}" if table.name != name else ""
-        _write_csv(table, period.zone, file)
+        _write_csv(table, " ".join(_warnings(answer)), period.zone, file)
     else:
         _write_workbook(answer, file)
     file.seek(0)

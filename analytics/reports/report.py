@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any
 
 from analytics import spans
@@ -15,7 +16,8 @@ from facilities.models.privacy import positions_kept_from
 from facilities.roles import Role
 
 USUAL_LAG_S = 120  # review follows live readings this closely, which is no cause for a warning
-_OUTAGES_NAMED = 3
+NAMED_ON_A_PAGE = 3  # outages
+NAMED_IN_A_FILE = 500  # which fit in one cell of a spreadsheet
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,18 @@ def outages(facility: Facility, start_s: int, end_s: int) -> spans.Spans:
     return spans.of(gaps(facility, start_s * 1000, end_s * 1000)) // 1000
 
 
+def _when(time_s: int, zone: tzinfo) -> str:
+    return Column("", "", "time").text(time_s, zone)
+
+
+def outages_in_words(lost: spans.Spans, zone: tzinfo, most_named: int = NAMED_IN_A_FILE) -> str:
+    named = [f"{_when(start_s, zone)} to {_when(end_s, zone)}" for start_s, end_s in lost[:most_named]]
+    if len(lost) > most_named:
+        named.append(f"and {len(lost) - most_named} more")
+    length = duration(spans.seconds(lost))
+    return f"Readings could not arrive for {length} ({'; '.join(named)}). What happened then is unknown."
+
+
 @dataclass(frozen=True)
 class Answer:
     """A report's result, with what limits it."""
@@ -47,27 +61,15 @@ class Answer:
     outages: spans.Spans
     behind_since_s: int | None
 
-    @property
-    def warnings(self) -> list[str]:
-        def when(time_s: int) -> str:
-            return Column("", "", "time").text(time_s, self.filters.facility.zone)
-
-        said = []
+    def warnings(self, outages_named: int = NAMED_ON_A_PAGE) -> list[str]:
+        facility, said = self.filters.facility, []
         if self.behind_since_s is not None:
-            said.append(
-                f"Review is behind: readings from {when(self.behind_since_s)} on are not all counted yet."
-            )
-        if count := len(self.outages):
-            named = [f"{when(start)} to {when(end)}" for start, end in self.outages[:_OUTAGES_NAMED]]
-            named += [f"and {count - _OUTAGES_NAMED} more"] * (count > _OUTAGES_NAMED)
-            said.append(
-                f"Readings could not arrive for {duration(spans.seconds(self.outages))} ({'; '.join(named)})."
-                " What happened then is unknown."
-            )
-        if (
-            self.filters.period.first < (kept_from := positions_kept_from(self.filters.facility))
-            and self.report.role != Role.ANALYST
-        ):
+            since = _when(self.behind_since_s, facility.zone)
+            said.append(f"Review is behind: readings from {since} on are not all counted yet.")
+        if len(self.outages):
+            said.append(outages_in_words(self.outages, facility.zone, outages_named))
+        kept_from = positions_kept_from(facility)
+        if self.filters.period.first < kept_from and self.report.role != Role.ANALYST:
             said.append(
                 f"Positions and visits from before {kept_from.day} {kept_from:%b %Y} are no longer kept."
             )

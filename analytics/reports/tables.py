@@ -85,7 +85,7 @@ class LazyRows:
 
 @dataclass(frozen=True)
 class Table:
-    name: str
+    name: str  # of its sheet too, so never "history", which Excel reserves
     title: str
     columns: Sequence[Column]
     rows: Sequence[Row] | LazyRows

@@ -3,6 +3,8 @@
 import csv
 from typing import TextIO
 
+from analytics.reports.period import now_s
+from analytics.reports.report import outages, outages_in_words
 from analytics.visits import rows as visit_rows
 from facilities.models.facility import Facility
 from facilities.spreadsheet import guarded
@@ -34,3 +36,9 @@ def write_visits(facility: Facility, file: TextIO, progress: Progress) -> None:
     writer = csv.writer(file)
     writer.writerow(visit_rows.COLUMNS)
     writer.writerows(visit_rows.rows(facility, guarded))
+
+
+def warning(facility: Facility) -> str:
+    """What to tell whoever exports these files, whose fixed columns cannot show an outage."""
+    lost = outages(facility, 0, now_s())
+    return outages_in_words(lost, facility.zone) if len(lost) else ""

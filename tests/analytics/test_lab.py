@@ -57,7 +57,7 @@ def test_a_lab_user_finds_a_sample_and_sees_where_it_has_been(web, page_as, samp
     page.get_by_role("link", name="Sample 1").click()
     expect(cells(page, "stations", "East")).to_have_text(["East", "2", "1 h 10 min", "40 min", "10%"])
     expect(cells(page, "stations", "Unknown").nth(2)).to_have_text("9 h 20 min")
-    expect(page.locator("#history tbody td:first-child")).to_have_text(
+    expect(page.locator("#stays tbody td:first-child")).to_have_text(
         ["West", "East", "Not heard", "East", "Not heard"]
     )
 

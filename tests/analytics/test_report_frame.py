@@ -61,7 +61,12 @@ def test_users_text_stays_text_and_unknown_stays_unknown(admin):
     page = admin.get(PAGE, DAY).text
     assert "<b>" not in page and "&lt;b&gt;" in page and ">unknown<" in page
     text = admin.get(PAGE, DAY | {"format": "csv"}).getvalue().decode("utf-8-sig")
-    assert list(csv.reader(io.StringIO(text)))[1] == [f"'{HOSTILE}", "2026-03-29T00:00:00+00:00", "unknown"]
+    assert list(csv.reader(io.StringIO(text)))[1] == [
+        f"'{HOSTILE}",
+        "2026-03-29T00:00:00+00:00",
+        "unknown",
+        "",
+    ]
     book = zipfile.ZipFile(io.BytesIO(admin.get(API, DAY | {"format": "xlsx"}).getvalue()))
     sheet = book.read("xl/worksheets/sheet1.xml").decode()
     assert "HYPERLINK" in sheet and "<f>" not in sheet
@@ -89,6 +94,19 @@ def test_a_report_tells_of_outages_and_of_review_being_behind(admin, facility):
     assert "could not arrive for 2 h" in page and "readings from 29 Mar 2026, 15:00" in page
     assert body["outages"] == [{"start": "2026-03-29T11:00:00+01:00", "end": "2026-03-29T13:00:00+01:00"}]
     assert body["review_behind_since"] == "2026-03-29T15:00:00+01:00"
+
+
+def test_an_export_names_every_outage_even_when_it_has_no_rows(admin, facility):
+    for hour in (8, 10, 12, 14):
+        start, end = (datetime(2026, 3, 29, hour, minute, tzinfo=UTC) for minute in (0, 30))
+        facility.outages.create(cause="network", start=start, end=end)
+    last = "29 Mar 2026, 15:00 to 29 Mar 2026, 15:30"
+    for url, count in ((PAGE, 3), ("/f/ward/reports/visits", 1)):
+        text = admin.get(url, DAY | {"format": "csv", "rows": 2}).getvalue().decode("utf-8-sig")
+        warnings = [row["report_warnings"] for row in csv.DictReader(io.StringIO(text))]
+        assert last in warnings[0] and warnings[1:] == [""] * (count - 1)
+    book = zipfile.ZipFile(io.BytesIO(admin.get(PAGE, DAY | {"format": "xlsx"}).getvalue()))
+    assert last in book.read("xl/worksheets/sheet2.xml").decode()
 
 
 @pytest.mark.parametrize(
