@@ -1,5 +1,6 @@
 """Sales beside dwell, to find selling gaps: areas that hold people but sell little."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from analytics.models.retail import SalesDay
 from analytics.reports.tables import Cell, Column, Figure, Result, Row, Table
 from analytics.retail.filters import ShopFilters
-from analytics.retail.places import AREA_COLUMNS
+from analytics.retail.places import AREA_COLUMNS, Places
 from analytics.retail.selection import Selection
 from analytics.retail.tables import WHOLE_DAY, Columns, group, ratio, select, size, unpack_days
 from facilities.models.facility import Facility
@@ -16,6 +17,21 @@ from localization.engine.records import NONE
 
 GAP_RATIO = 2  # of an area's share of the dwell to its share of the sales
 FEWEST_TRIPS = 10
+
+_COLUMNS = (
+    *AREA_COLUMNS,
+    Column("finding", "Finding"),
+    Column("footfall", "Footfall", "number"),
+    Column("dwell_s", "Mean stay", "duration"),
+    Column("dwell_share", "Share of dwell", "share", 1),
+    Column("sales_share", "Share of sales", "share", 1),
+    Column("revenue", "Revenue", "number", 2),
+    Column("units", "Units", "number"),
+)
+_NOTE = (
+    f"A selling gap has at least {GAP_RATIO} times as large a share of the dwell as of the sales, and stays"
+    " at least as long as the median area's. Dwell is of tracked trips, and sales are of all customers."
+)
 
 
 def _latest(sales: Columns) -> Columns:
@@ -52,6 +68,17 @@ def _sales(selection: Selection, notes: list[str]) -> Columns:
     return select(sales, np.where(daily, whole_days[sales["day"]], tracked[sales["day"], sales["hour"]]))
 
 
+def _amounts(places: Places, sold_in: NDArray[Any], sales: Columns) -> dict[str, NDArray[np.float64]]:
+    """Revenue and units by place. One is NaN where some of the sales gave only the other."""
+    blank = np.isnan(sales["revenue"]) & np.isnan(sales["units"])
+    amounts = {}
+    for name in ("revenue", "units"):
+        amounts[name] = places.total(sold_in, np.where(blank, 0, sales[name])).astype(float)
+        if np.isnan(sales[name]).all():
+            amounts[name][:] = np.nan
+    return amounts
+
+
 class _Trade:
     """Totals by area, over the days that have both sales and tracking."""
 
@@ -59,12 +86,8 @@ class _Trade:
         self.selection, places = selection, selection.places
         categories = list(selection.facility.sales_categories.order_by("pk").values_list("pk", "area"))
         ids, areas = np.array([(pk, area or NONE) for pk, area in categories], int).reshape(-1, 2).T
-        sold_in = areas[np.searchsorted(ids, sales["category"])]
-        self.amounts = {
-            name: places.total(sold_in, np.nan_to_num(sales[name]))
-            for name in ("revenue", "units")
-            if not np.isnan(sales[name]).all()
-        }
+        self.amounts = _amounts(places, areas[np.searchsorted(ids, sales["category"])], sales)
+        self.sold = min(self.amounts.values(), key=lambda amount: np.isnan(amount[: places.whole_shop]).sum())
         self.days = np.bincount(sales["day"], minlength=len(selection.days)) > 0
         stops = selection.table("stops")
         usable = self.days[stops["day"]] & (stops["shared"] | (not selection.for_analyst))
@@ -72,19 +95,23 @@ class _Trade:
         self.stays, self.dwell_s = places.total(stops["area"]), places.total(stops["area"], stops["dwell_s"])
         self.footfall = places.total(stops["area"][stops["first"]])
         self.selling = [n for n in places.ranked(self.dwell_s) if places.areas[n].pk in areas and size(sales)]
-        self.sold = next(iter(self.amounts.values()), np.zeros(places.count))
-        busy = [n for n in self.selling if self.stays[n]]
+        compared = [n for n in self.selling if not np.isnan(self.sold[n])]
+        busy = [n for n in compared if self.stays[n]]
         self._usual_stay_s = np.median(self.dwell_s[busy] / self.stays[busy]) if busy else 0
-        self._totals = self.dwell_s[self.selling].sum(), self.sold[self.selling].sum()
+        self._totals = self.dwell_s[compared].sum(), self.sold[compared].sum()
 
     def shares(self, area: int) -> tuple[Any, Any]:
+        """Of the dwell, and of the sales."""
+        if np.isnan(self.sold[area]):
+            return "", None
         return ratio(self.dwell_s[area], self._totals[0]), ratio(self.sold[area], max(self._totals[1], 0))
 
     def is_gap(self, area: int) -> bool:
         dwell, sold = self.shares(area)
-        if self.footfall[area] < FEWEST_TRIPS or sold == "":
+        if self.footfall[area] < FEWEST_TRIPS or not isinstance(sold, float):
             return False
-        return dwell >= GAP_RATIO * sold and self.dwell_s[area] / self.stays[area] >= self._usual_stay_s
+        long_stays = self.dwell_s[area] / self.stays[area] >= self._usual_stay_s
+        return bool(long_stays and dwell >= GAP_RATIO * sold)
 
     def row(self, area: int) -> Row:
         dwell, sold = self.shares(area)
@@ -95,8 +122,33 @@ class _Trade:
             Cell("Selling gap", status="bad") if self.is_gap(area) else verdict,
             *(self.selection.told(figure, self.footfall[area]) for figure in tracked),
             sold,
-            *(self.amounts[name][area] if name in self.amounts else None for name in ("revenue", "units")),
+            *(amount[area] for amount in self.amounts.values()),
         )
+
+
+def _figures(trade: _Trade) -> list[Figure]:
+    selection = trade.selection
+    gaps = [selection.places.names[area] for area in trade.selling if trade.is_gap(area)]
+    found = len(gaps) if trade.selling else None
+    count = int(trade.days[selection.trips["day"]].sum())
+    trips, covered = selection.basis()
+    return [
+        Figure(Column("gaps", "Selling gaps", "number"), found, ", ".join(gaps[:3]), "search"),
+        Figure(
+            Column("days", "Days compared", "number"), trade.days.sum(), "with sales and tracking", "calendar"
+        ),
+        replace(trips, value=selection.told(count, count)),
+        covered,
+    ]
+
+
+def _drawing(trade: _Trade, order: list[int]) -> dict[str, Any]:
+    bars = []
+    for area in order:
+        dwell, sold = trade.shares(area)
+        if isinstance(trade.selection.told(dwell, trade.footfall[area]), float) and isinstance(sold, float):
+            bars.append([trade.selection.places.names[area], float(dwell), float(sold), trade.is_gap(area)])
+    return {"shares": bars}
 
 
 def selling_gaps(facility: Facility, filters: ShopFilters) -> Result:
@@ -104,46 +156,9 @@ def selling_gaps(facility: Facility, filters: ShopFilters) -> Result:
     selection = Selection(filters)
     notes = selection.notes()
     trade = _Trade(selection, _sales(selection, notes))
-    if unplaced := trade.sold[-1]:
+    if unplaced := np.nan_to_num(trade.sold[-1]):
         notes.append(f"Sales of {unplaced:,.0f} are in categories that have no area, and are left out.")
     order = sorted(trade.selling, key=lambda area: not trade.is_gap(area))
-    columns = [
-        *AREA_COLUMNS,
-        Column("finding", "Finding"),
-        Column("footfall", "Footfall", "number"),
-        Column("dwell_s", "Mean stay", "duration"),
-        Column("dwell_share", "Share of dwell", "share", 1),
-        Column("sales_share", "Share of sales", "share", 1),
-        Column("revenue", "Revenue", "number", 2),
-        Column("units", "Units", "number"),
-    ]
-    note = (
-        f"A selling gap has at least {GAP_RATIO} times as large a share of the dwell as of the sales, and"
-        " stays at least as long as the median area's. Dwell is of tracked trips, and sales are of all"
-        " customers."
-    )
     empty = "No sales to compare in this period. Upload some, and give each category its area."
-    rows = [trade.row(area) for area in order]
-    gaps = [selection.places.names[area] for area in order if trade.is_gap(area)]
-    count = int(trade.days[selection.trips["day"]].sum())
-    trips, covered = selection.basis()
-    figures = [
-        Figure(
-            Column("gaps", "Selling gaps", "number"),
-            len(gaps) if rows else None,
-            ", ".join(gaps[:3]),
-            "search",
-        ),
-        Figure(
-            Column("days", "Days compared", "number"), trade.days.sum(), "with sales and tracking", "calendar"
-        ),
-        Figure(trips.column, selection.told(count, count), trips.note, trips.icon),
-        covered,
-    ]
-    points = [
-        [selection.places.names[area], float(row[5]), float(row[6]), trade.is_gap(area)]
-        for area, row in zip(order, rows, strict=True)
-        if isinstance(row[5], float) and isinstance(row[6], float)
-    ]
-    data = {"shares": [[*point[:3], bool(point[3])] for point in points]}
-    return Result([Table("areas", "By area", columns, rows, note, empty)], figures, data, notes)
+    table = Table("areas", "By area", _COLUMNS, [trade.row(area) for area in order], _NOTE, empty)
+    return Result([table], _figures(trade), _drawing(trade, order), notes)

@@ -1,5 +1,7 @@
 """Reads sales files. Importing this loads Polars."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +9,7 @@ import polars as pl
 from django.db import transaction
 
 from analytics.models.retail import SalesCategory, SalesDay
+from analytics.reports.choices import places
 from analytics.retail import tables
 from analytics.retail.tables import WHOLE_DAY
 from beacons.models.uploads import Source
@@ -123,19 +126,29 @@ def _hours(column: pl.Series) -> pl.Series:
     return parts.select(pl.when(of_day < 24).then(of_day).cast(pl.Int8)).to_series()
 
 
+def _spelling(name: str) -> str:
+    """Without case, spaces or punctuation, except between digits: aisle 1.1 is not aisle 11."""
+    spaced = "".join(" " if unicodedata.category(it).startswith("P") else it for it in name.casefold())
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(spaced.split()))
+
+
+def _areas_by_name(facility: Facility) -> dict[str, Area | None]:
+    """None for a name that several have."""
+    areas: dict[str, Area | None] = {}
+    for area in places(facility).filter(retired_at=None):
+        areas[plain(area.name)] = None if plain(area.name) in areas else area
+    return areas
+
+
 def _categories(facility: Facility, names: list[str]) -> dict[str, SalesCategory]:
     """A new category goes to the area of the same name, if there is just one."""
-    known = {category.name.casefold(): category for category in facility.sales_categories.all()}
-    new = {name.casefold(): name for name in reversed(names) if name.casefold() not in known}
+    known = {_spelling(category.name): category for category in facility.sales_categories.all()}
+    new = {_spelling(name): name for name in reversed(names) if _spelling(name) not in known}
     if len(known) + len(new) > MOST_CATEGORIES:
         raise Refusal(
             f"That makes more than {MOST_CATEGORIES:,} categories. Add up the products by category."
         )
-    areas: dict[str, Area | None] = {}
-    for area in Area.objects.filter(floor__facility=facility, retired_at=None).exclude(
-        kind=Area.Kind.OBSTACLE
-    ):
-        areas[plain(area.name)] = None if plain(area.name) in areas else area
+    areas = _areas_by_name(facility)
     made = [SalesCategory(facility=facility, name=name, area=areas.get(plain(name))) for name in new.values()]
-    known |= {category.name.casefold(): category for category in SalesCategory.objects.bulk_create(made)}
-    return {name: known[name.casefold()] for name in names}
+    known |= {_spelling(category.name): category for category in SalesCategory.objects.bulk_create(made)}
+    return {name: known[_spelling(name)] for name in names}

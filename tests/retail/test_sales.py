@@ -43,6 +43,24 @@ def test_a_categorys_area_is_remembered_for_past_and_future_uploads(shop, manage
     assert revenue(manager) == {"Bakery": 12}
 
 
+def test_case_and_punctuation_make_no_new_category_but_numbers_and_accents_do(shop):
+    for names in (
+        ["Men's T-shirts", "1.1", "パン"],
+        ["MENS T SHIRTS.", "Men’s tshirts", "1-1", "11", "ハン"],
+    ):
+        upload(shop, "\n".join(["date,category,revenue", *(f"{MONDAY},{name},1" for name in names)]))
+    assert {it.name for it in shop.sales_categories.all()} == {"Men's T-shirts", "1.1", "11", "パン", "ハン"}
+
+
+def test_sales_given_only_in_units_are_not_taken_for_no_revenue(shop, manager):
+    upload(shop, f"date,area,revenue\n{MONDAY},Bakery,500\n{MONDAY},Garden,400")
+    upload(shop, f"date,area,units\n{MONDAY},Toys,900")
+    body = report(manager, "sales")
+    assert (body["figures"]["gaps"], column(body, "areas", "revenue")["Toys"]) == (0, None)
+    upload(shop, f"date,area,units,revenue\n{MONDAY},Bakery,60,500\n{MONDAY},Garden,40,400")
+    assert column(report(manager, "sales"), "areas", "sales_share")["Toys"] == 0.9
+
+
 def test_a_later_upload_replaces_what_it_overlaps_and_undoing_it_brings_that_back(shop, manager):
     upload(shop, f"date,hour,area,revenue\n{MONDAY},10,Toys,5\n{MONDAY},10,Toys,6\n{MONDAY},10,Bakery,1")
     later, _ = upload(shop, f"date,area,revenue\n{MONDAY},Toys,20")
