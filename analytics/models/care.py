@@ -135,3 +135,10 @@ class Round(models.Model):
             raise ValidationError("The last day comes before the first.")
         if self.stay_s and self.every_min and self.stay_s >= self.every_min * 60:
             raise ValidationError("A visit must be shorter than the time between visits.")
+        if self.start is not None and self.end is not None and self.every_min:
+            start, end = (60 * it.hour + it.minute for it in (self.start, self.end))
+            if 0 < (length_min := (end - start) % 1440) < self.every_min:
+                raise ValidationError(
+                    f"Its hours last {length_min} minutes, so no visit would ever be due."
+                    f" For one visit within them, say at least every {length_min} minutes."
+                )

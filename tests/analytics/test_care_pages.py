@@ -130,7 +130,14 @@ def test_only_an_administrator_changes_a_round_and_the_change_is_audited(client_
     rule = {"name": "Days", "areas": [night.east.pk], "every_min": 180, "stay_s": 30}
     assert client_as("manager").post("/f/ward/care/rounds/new", rule).status_code == 403
     admin, foreign = client_as("admin"), Area.objects.filter(floor__facility=make_facility("other")).first()
-    for wrong in ({"areas": [foreign.pk]}, {"areas": [night.west.pk]}, {"start": "07:00"}, {"every_min": 0}):
+    never_due = {"start": "23:00", "end": "01:00"}
+    for wrong in (
+        {"areas": [foreign.pk]},
+        {"areas": [night.west.pk]},
+        {"start": "07:00"},
+        {"every_min": 0},
+        never_due,
+    ):
         assert admin.post("/f/ward/care/rounds/new", rule | wrong).status_code == 400
         assert admin.post(f"{API}/rounds", rule | wrong, "application/json").status_code == 400
     admin.post("/f/ward/care/rounds/new", rule)
