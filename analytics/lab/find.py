@@ -1,5 +1,6 @@
 """Where each asset is now, or was last seen."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -65,7 +66,7 @@ class _Finder:
         self._visits = Visit.objects.in_bulk([it.visit for it in assets if it.visit])
         self._last: dict[int, Any] = {}
         self._names, self._nearest = choices.area_names(facility), Nearest(facility)
-        self._history = reverse("report-asset", args=[facility.name])
+        self._history, self._zone = reverse("report-asset", args=[facility.name]), facility.zone
 
     def position(self, asset: Any) -> Any:
         if asset.pk not in self.present and asset.pk not in self._last:
@@ -88,9 +89,11 @@ class _Finder:
         return area, min(visit.end_s, position["time_s"])
 
     def row(self, asset: Any) -> Row:
-        name, position = Cell(str(asset), f"{self._history}?subject={asset.pk}"), self.position(asset)
+        history, position = f"{self._history}?subject={asset.pk}", self.position(asset)
         if position is None:
-            return name, self._state(asset), "", "", "", "", "", "Never"
+            return Cell(str(asset), history), self._state(asset), "", "", "", "", "", "Never"
+        heard_s = int(position["time_s"] - position["silent_s"])
+        name = Cell(str(asset), f"{history}&to={datetime.fromtimestamp(heard_s, self._zone).date()}")
         area, since_s = self._place(position, self._visits.get(asset.visit))
         station, distance_m = self._nearest.to(position["floor"], area, position["x_m"], position["y_m"])
         where = (
@@ -99,7 +102,7 @@ class _Finder:
             distance_m,
             position["radius_m"],
         )
-        return name, self._state(asset), *where, since_s, position["time_s"] - position["silent_s"]
+        return name, self._state(asset), *where, since_s, heard_s
 
     def marker(self, asset: Any) -> dict[str, Any] | None:
         if (position := self.position(asset)) is None:
@@ -134,12 +137,11 @@ def build(facility: Facility, filters: FindFilters) -> Result:
     note = "An asset that is not present is shown where it was last seen. Distance is to a station's edge."
     table = Table("assets", "Assets", _COLUMNS, LazyRows(assets, finder.row), note, "No asset matches.")
     markers = [marker for asset in assets[:_MOST_ON_THE_MAP] if (marker := finder.marker(asset))]
-    notes = ["Nothing is being tracked at the moment, so it is unknown what is present."] * (
-        not finder.can_tell
-    )
-    notes += [f"The map shows the first {_MOST_ON_THE_MAP} assets. Search to see others."] * (
-        len(assets) > _MOST_ON_THE_MAP
-    )
+    notes = []
+    if not finder.can_tell:
+        notes.append("Nothing is being tracked at the moment, so it is unknown what is present.")
+    if len(assets) > _MOST_ON_THE_MAP:
+        notes.append(f"The map shows the first {_MOST_ON_THE_MAP} assets. Search to see others.")
     return Result([table], figures, {"markers": markers}, notes, (now_s() - 3600, now_s()))
 
 

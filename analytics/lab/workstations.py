@@ -1,7 +1,6 @@
 """How much each workstation is used, and when."""
 
 from datetime import time
-from typing import Any
 
 import numpy as np
 from django import forms
@@ -75,30 +74,16 @@ def _use(name: str, visits: Visits, known: Spans) -> Row:
 
 
 def _by_hour(stations: list[tuple[str, Visits]], known: Spans, period: Period) -> Table:
-    hours = spans.of(
-        [
-            hours_s(day, period.zone, time(hour), time((hour + 1) % 24))
-            for day in period.days
-            for hour in range(24)
-        ]
-    )
-    known_s = spans.covered(known, hours).reshape(-1, 24).sum(axis=0)
-    rows: list[Any] = []
+    clock = [(time(hour), time((hour + 1) % 24)) for hour in range(24)]
+    hours = spans.of([hours_s(day, period.zone, *ends) for day in period.days for ends in clock])
+
+    def seconds(when: Spans) -> list[int]:
+        return spans.covered(spans.common(when, known), hours).reshape(-1, 24).sum(axis=0).tolist()
+
+    known_s, rows = seconds(known), []
     for name, visits in stations:
-        used_s = (
-            spans.covered(spans.of_rows(visits), hours.clip(max=known[:, 1].max(initial=0)))
-            .reshape(-1, 24)
-            .sum(axis=0)
-        )
-        rows.append(
-            [
-                name,
-                *(
-                    round(used / seen, 3) if seen else None
-                    for used, seen in zip(used_s.tolist(), known_s.tolist(), strict=True)
-                ),
-            ]
-        )
+        pairs = zip(seconds(spans.of_rows(visits)), known_s, strict=True)
+        rows.append([name, *(round(used_s / seen_s, 3) if seen_s else None for used_s, seen_s in pairs)])
     columns = [_COLUMNS[0], *(Column(f"hour_{hour:02}", f"{hour:02}:00", "share") for hour in range(24))]
     return Table("hours", "Use by hour of the day", columns, rows)
 
@@ -106,7 +91,11 @@ def _by_hour(stations: list[tuple[str, Visits]], known: Spans, period: Period) -
 def build(facility: Facility, filters: StationFilters) -> Result:
     """For each workstation: its stays, and the share of the time that anything was there, also by hour."""
     whole = filters.period.start_s, max(min(filters.period.end_s, now_s()), filters.period.start_s)
-    areas = [it.pk for it in stations_of(facility) if it.kind != Area.Kind.OBSTACLE]
+    areas = [
+        it.pk
+        for it in stations_of(facility)
+        if it.kind != Area.Kind.OBSTACLE and choices.stood_after(it, whole[0])
+    ]
     visits, names = reading.visits(facility, *whole, filters.users(), areas), choices.area_names(facility)
     known = _known(facility, whole, visits)
     stations = [(names[area], visits.compress(visits["area"] == area)) for area in areas]

@@ -41,7 +41,7 @@ class Filters(forms.Form):
     """`from` and `to`. A subclass adds optional fields, and fills their choices in `prepare`."""
 
     days = 7  # the period when the URL names none, ending today
-    longest_days = LONGEST_DAYS
+    shared: tuple[str, ...] = ("from", "to")  # with the report's other tabs
 
     def __init__(self, facility: Facility, query: QueryDict, role: Role = Role.ANALYST) -> None:
         super().__init__(query.copy(), label_suffix="")
@@ -65,8 +65,8 @@ class Filters(forms.Form):
         first = first or last - timedelta(days=self.days - 1)
         if first > last:
             raise forms.ValidationError("The period ends before it starts.")
-        if (last - first).days >= self.longest_days:
-            raise forms.ValidationError(f"Choose a period of at most {self.longest_days} days.")
+        if (last - first).days >= LONGEST_DAYS:
+            raise forms.ValidationError(f"Choose a period of at most {LONGEST_DAYS} days.")
         self.period = Period(first, last, self.facility.zone)
         if not self.errors:
             self.show(**{"from": first, "to": last})
@@ -96,6 +96,10 @@ class Filters(forms.Form):
             if name in self.declared_fields and (value or (value == 0 and value is not False))
         ]
         return " · ".join([str(self.period), *chosen])
+
+    def caption(self) -> str:
+        """Under a picture, and above a printed report."""
+        return f"{self.in_words()} · simulated data" if self.facility.simulated else self.in_words()
 
     def _words(self, name: str, value: Any) -> str:
         field = self.fields[name]

@@ -14,6 +14,10 @@ from analytics.retail.tables import group
 
 FEWEST_PEOPLE = 5
 WITHHELD = "withheld"
+THIN_CELLS = (
+    f"Whatever rests on fewer than {FEWEST_PEOPLE} people in one morning, afternoon or evening is left out,"
+    " so counts may be low. Today's figures come as each of those ends."
+)
 PARTS_OF_DAY_H = (0, 12, 17, 24)
 PART_OF_HOUR = (np.searchsorted(PARTS_OF_DAY_H, np.arange(24), side="right") - 1).astype(np.uint8)
 

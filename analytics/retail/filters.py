@@ -5,7 +5,6 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.db.models import Max
 
 from analytics.models.retail import ShopDay
 from analytics.reports.filters import Filters
@@ -17,6 +16,7 @@ WEEKDAYS = {"weekdays": range(5), "weekends": range(5, 7)} | {
     name.lower(): range(number, number + 1) for number, name in enumerate(day_name)
 }
 TRACKED = {"phones": "visitor", "trolleys": "trolley"}
+_LONGEST_OPENING_DAYS = 90
 
 
 def choice(label: str, choices: Any, help_text: str = "") -> forms.ChoiceField:
@@ -47,7 +47,7 @@ class ShopFilters(Filters):
 
     def clean(self) -> dict[str, Any]:
         if not (self.cleaned_data.get("from") or self.cleaned_data.get("to")):
-            self.cleaned_data["to"] = self._last_day_long_ago()
+            self.cleaned_data.update(self._days_long_ago())
         chosen = super().clean()
         self.hours = int(chosen.get("from_hour") or 0), int(chosen.get("to_hour") or 24)
         if self.hours[0] >= self.hours[1]:
@@ -56,10 +56,16 @@ class ShopFilters(Filters):
             self._coarsen(chosen)
         return chosen
 
-    def _last_day_long_ago(self) -> date | None:
-        """Where the last week is empty, as after uploading an old log, the latest that has data is shown."""
-        last = ShopDay.objects.filter(facility=self.facility).aggregate(last=Max("day"))["last"]
-        return last if last and (today(self.facility.zone) - last).days >= self.days else None
+    def _days_long_ago(self) -> dict[str, date]:
+        """Where the last week is empty, as after uploading an old log: the latest seven days with data."""
+        stored = ShopDay.objects.filter(facility=self.facility).order_by("-day")
+        days = list(stored.values_list("day", flat=True).distinct()[: self.days])
+        if not days or (today(self.facility.zone) - days[0]).days < self.days:
+            return {}
+        return {
+            "from": min(day for day in days if (days[0] - day).days < _LONGEST_OPENING_DAYS),
+            "to": days[0],
+        }
 
     def _coarsen(self, chosen: dict[str, Any]) -> None:
         self.hours = whole_parts(*self.hours)

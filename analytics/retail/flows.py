@@ -32,7 +32,7 @@ def flows(facility: Facility, filters: ShopFilters) -> Result:
         _reach(selection),
     ]
     arrows = np.column_stack([moves, counts])[:_ARROWS].tolist()
-    data = {"arrows": arrows, "caption": filters.in_words() + " · simulated data" * facility.simulated}
+    data = {"arrows": arrows, "caption": filters.caption()}
     return Result(tables, selection.basis(), data, selection.notes())
 
 

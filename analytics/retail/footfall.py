@@ -94,39 +94,47 @@ class _Tally:
 def footfall(facility: Facility, filters: ShopFilters) -> Result:
     """Footfall, dwell, occupancy and return visits, by area, by hour and by day."""
     selection = Selection(filters)
-    tally, places, names = _Tally(selection), selection.places, selection.bucket_names
-    order = places.ranked(tally.footfall.sum(axis=1))
-    buckets = np.flatnonzero(tally.open_s + tally.seconds[places.whole_shop]).tolist()
-    by_hour = [
-        (names[b], *tally.cells(places.whole_shop, b), _covered(tally.known_s[b], tally.open_s[b]))
-        for b in buckets
-    ]
-    by_both = LazyRows(
-        [(n, b) for n in order for b in buckets],
-        lambda at: (*places.cells(at[0]), names[at[1]], *tally.cells(*at)),
-    )
+    tally = _Tally(selection)
+    order = tally.places.ranked(tally.footfall.sum(axis=1))
+    reached = [n for n in order if tally.seconds[n].any() or tally.stays[n].any()]
+    buckets = np.flatnonzero(tally.open_s + tally.seconds[tally.places.whole_shop]).tolist()
     tables = [
         _by_area(tally, order),
-        Table(
-            "hours",
-            "By hour",
-            [_HOUR, *_OF_SHOP, _COVERED],
-            by_hour,
-            "A trip counts in the hour in which it began.",
-        ),
+        _by_hour(tally, buckets),
         _by_day(tally),
         _lengths(selection),
-        Table("area-hours", "By area and hour", [*AREA_COLUMNS, _HOUR, *_OF_AREA], by_both),
+        _by_area_and_hour(tally, reached, buckets),
     ]
-    _, length_s, _, peak, returning = tally.cells(places.whole_shop)
+    return Result(tables, _figures(tally), _drawing(tally, reached, buckets), selection.notes())
+
+
+def _figures(tally: _Tally) -> list[Figure]:
+    _, length_s, _, peak, returning = tally.cells(tally.places.whole_shop)
     figures = [
         Figure(_OF_SHOP[1], None if length_s == "" else length_s, icon="timer"),
         Figure(_CROWD[1], peak, "of those tracked", "users"),
     ]
-    if selection.tracked == "phones":
+    if tally.selection.tracked == "phones":
         figures.append(Figure(_CROWD[2], returning, f"trips, within {RETURN_WITHIN_DAYS} days", "repeat"))
-    trips, covered = selection.basis()
-    return Result(tables, [trips, *figures, covered], _drawing(tally, order, buckets), selection.notes())
+    trips, covered = tally.selection.basis()
+    return [trips, *figures, covered]
+
+
+def _by_hour(tally: _Tally, buckets: list[int]) -> Table:
+    names, shop = tally.selection.bucket_names, tally.places.whole_shop
+    rows = [(names[b], *tally.cells(shop, b), _covered(tally.known_s[b], tally.open_s[b])) for b in buckets]
+    note = "A trip counts in the hour in which it began."
+    return Table("hours", "By hour", [_HOUR, *_OF_SHOP, _COVERED], rows, note)
+
+
+def _by_area_and_hour(tally: _Tally, areas: list[int], buckets: list[int]) -> Table:
+    names = tally.selection.bucket_names
+    rows = LazyRows(
+        [(n, b) for n in areas for b in buckets],
+        lambda at: (*tally.places.cells(at[0]), names[at[1]], *tally.cells(*at)),
+    )
+    note = "Areas with no figures for the whole period are left out."
+    return Table("area-hours", "By area and hour", [*AREA_COLUMNS, _HOUR, *_OF_AREA], rows, note)
 
 
 def _covered(known_s: float, open_s: float) -> float | str:

@@ -7,7 +7,7 @@ import numpy as np
 from django import forms
 from numpy.typing import NDArray
 
-from analytics.reports.filters import day_field
+from analytics.reports.filters import LONGEST_DAYS, day_field
 from analytics.reports.period import Period, today
 from analytics.reports.tables import Column, Figure, LazyRows, Result, Table
 from analytics.retail.filters import ShopFilters, choice
@@ -30,14 +30,11 @@ class HeatFilters(ShopFilters):
 
     def clean(self) -> dict[str, Any]:
         chosen = super().clean()
-        first, last, length = (
-            chosen.get("compare_from"),
-            chosen.get("compare_to"),
-            self.period.last - self.period.first,
-        )
+        first, last = chosen.get("compare_from"), chosen.get("compare_to")
+        length = self.period.last - self.period.first
         first, last = first or (last and last - length), last or (first and first + length)
-        if first and last and not 0 <= (last - first).days < self.longest_days:
-            raise forms.ValidationError(f"Compare with a period of 1 to {self.longest_days} days.")
+        if first and last and not 0 <= (last - first).days < LONGEST_DAYS:
+            raise forms.ValidationError(f"Compare with a period of 1 to {LONGEST_DAYS} days.")
         self.compared = Period(first, last, self.facility.zone) if first and last else None
         chosen.update(compare_from=first, compare_to=last, floor=None)
         return chosen
@@ -156,7 +153,7 @@ def _drawing(filters: HeatFilters, cells: Columns, areas: dict[int, Any]) -> dic
         "style": filters.cleaned_data["style"] or "smooth",
         "compared": bool(filters.compared),
         "live": filters.period.first <= today(filters.facility.zone) <= filters.period.last,
-        "caption": filters.in_words() + " · simulated data" * filters.facility.simulated,
+        "caption": filters.caption(),
         "floors": floors,
         "areas": areas,
     }

@@ -11,6 +11,7 @@ from django.urls import reverse
 from analytics.models.retail import Offer
 from analytics.reports.period import today
 from analytics.reports.tables import Cell, Column, Result, Table, duration
+from analytics.retail.crowds import THIN_CELLS
 from analytics.retail.filters import ShopFilters
 from analytics.retail.selection import Selection
 from analytics.retail.tables import Columns, select, size
@@ -54,7 +55,7 @@ def offer_counts(facility: Facility, filters: OfferFilters) -> Result:
         Table("offers", "Offers", columns, rows, note, empty),
         Table("days", "By day", [Column("day", "Day"), columns[0], count], days),
     ]
-    return Result(tables, notes=selection.notes()[-1:] * selection.for_analyst)
+    return Result(tables, notes=[THIN_CELLS] if selection.for_analyst else [])
 
 
 def describe(offer: Offer) -> str:
@@ -62,9 +63,8 @@ def describe(offer: Offer) -> str:
     earlier = f", having been in {offer.after_area}" if offer.after_area else ""
     times = "once" if offer.cap == 1 else f"{offer.cap} times"
     days, hours = divmod(offer.cap_hours, 24)
-    return f"{when} {offer.area}{earlier}; at most {times} in " + (
-        f"{offer.cap_hours} h" if hours or days == 1 else f"{days} days"
-    )
+    within = f"{offer.cap_hours} h" if hours or days == 1 else f"{days} days"
+    return f"{when} {offer.area}{earlier}; at most {times} in {within}"
 
 
 def _state(offer: Offer, day: date) -> Cell:
@@ -80,9 +80,8 @@ def _state(offer: Offer, day: date) -> Cell:
 def _made(selection: Selection, offer: Offer) -> Columns:
     """There can be hundreds of thousands, so they are read as bare numbers."""
     rows = offer.made.filter(time_s__gte=selection.period.start_s, time_s__lt=selection.period.end_s)
-    person = Coalesce(
-        "subject_id", -F("id"), output_field=BigIntegerField()
-    )  # each forgotten shopper is another
+    # Each forgotten shopper counts as another person.
+    person = Coalesce("subject_id", -F("id"), output_field=BigIntegerField())
     with connection.cursor() as cursor:
         cursor.execute(*rows.values_list("time_s", person).query.sql_with_params())
         made = np.array(cursor.fetchall(), [("time_s", "i8"), ("person", "i8")])

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analytics.reports import choices
 from analytics.reports.tables import Column
 from analytics.retail.tables import WHOLE_SHOP
 from facilities.models.facility import Facility
-from facilities.models.plans import Area
 
 AREA_COLUMNS = (Column("area", "Area"), Column("floor", "Floor"))
 
@@ -18,8 +18,7 @@ class Places:
     """Areas are numbered from 0. The next two numbers are the whole shop, and no area or a deleted one."""
 
     def __init__(self, facility: Facility) -> None:
-        areas = Area.objects.filter(floor__facility=facility).exclude(kind=Area.Kind.OBSTACLE)
-        self.areas = list(areas.select_related("floor").defer("geometry"))
+        self.areas = list(choices.places(facility).select_related("floor").defer("geometry"))
         self.whole_shop, self.count = len(self.areas), len(self.areas) + 2
         ids = np.array([WHOLE_SHOP, *(area.pk for area in self.areas)]) - WHOLE_SHOP
         self._numbers = np.full(ids.max() + 2, self.count - 1, np.int32)

@@ -15,7 +15,7 @@ from analytics.reports.period import Period, clock_s, now_s, today
 from analytics.reports.report import outages
 from analytics.reports.tables import Column, Figure
 from analytics.retail import tables
-from analytics.retail.crowds import FEWEST_PEOPLE, PART_OF_HOUR, PARTS_OF_DAY_H, WITHHELD, crowded
+from analytics.retail.crowds import FEWEST_PEOPLE, PART_OF_HOUR, PARTS_OF_DAY_H, THIN_CELLS, WITHHELD, crowded
 from analytics.retail.filters import TRACKED, WEEKDAYS, ShopFilters
 from analytics.retail.hours import QUARTER_S, ShopClock
 from analytics.retail.places import Places
@@ -139,10 +139,7 @@ class Selection:
         if stale and behind_since_ms(self.facility, 1000 * self.period.start_s, until_ms) is None:
             said.append("Review is behind: some of these days are being worked out again.")
         if self.for_analyst:
-            said.append(
-                f"Whatever rests on fewer than {FEWEST_PEOPLE} people in one morning, afternoon or evening is"
-                " left out, so counts may be low. Today's figures come as each of those ends."
-            )
+            said.append(THIN_CELLS)
         return said
 
     def _stored(self, days_before: int = 0) -> QuerySet[ShopDay]:

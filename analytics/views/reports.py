@@ -1,6 +1,5 @@
 """The page of any report."""
 
-from collections.abc import Iterable
 from datetime import tzinfo
 from typing import Any, cast
 from urllib.parse import urlencode
@@ -47,7 +46,7 @@ def _cell(column: Column, cell: Any, zone: tzinfo) -> tuple[str, str, str, str]:
     return (text, cell.url, cell.status, style) if isinstance(cell, Cell) else (text, "", "", style)
 
 
-def shown(table: Table, query: QueryDict, zone: tzinfo) -> dict[str, Any]:
+def _shown(table: Table, query: QueryDict, zone: tzinfo) -> dict[str, Any]:
     """What `analytics/table.html` draws."""
     key, rows = f"page_{table.name}", cast(Any, table.rows)
     page = Paginator(rows, PRINT_ROWS if "print" in query else PAGE_ROWS).get_page(query.get(key))
@@ -61,19 +60,16 @@ def shown(table: Table, query: QueryDict, zone: tzinfo) -> dict[str, Any]:
     }
 
 
-def tab_links(
-    request: HttpRequest, facility: Facility, tabs: Iterable[tuple[str, str]]
-) -> list[dict[str, Any]]:
-    """What `analytics/tabs.html` draws. The period goes along from tab to tab."""
-    period = urlencode({name: request.GET[name] for name in ("from", "to") if request.GET.get(name)})
-    here = request.resolver_match and request.resolver_match.url_name
+def _tabs(request: HttpRequest, facility: Facility, report: Report) -> list[dict[str, Any]]:
+    """The filters go along from tab to tab."""
+    query = urlencode({name: value for name, value in request.GET.items() if name in report.filters.shared})
     return [
         {
             "label": label,
-            "url": reverse(name, args=[facility.name]) + f"?{period}" * bool(period),
-            "active": name == here,
+            "url": reverse(name, args=[facility.name]) + (f"?{query}" if query else ""),
+            "active": name == f"report-{report.name}",
         }
-        for label, name in tabs
+        for label, name in report.tabs
     ]
 
 
@@ -83,7 +79,7 @@ def _context(found: Answer, query: QueryDict) -> dict[str, Any]:
         {"figure": it, "text": None if it.value is None else it.column.text(it.value, zone)}
         for it in result.figures
     ]
-    tables = {table.name: shown(table, query, zone) for table in result.tables}
+    tables = {table.name: _shown(table, query, zone) for table in result.tables}
     return {"answer": found, "figures": figures, "tables": tables, "data": result.data}
 
 
@@ -99,7 +95,7 @@ def _page(report: Report) -> View:
     def page(request: HttpRequest, facility: Facility) -> HttpResponseBase:
         filters = report.filters(facility, request.GET, vars(request)["access"].role)
         file_format = request.GET.get("format", "")
-        context = {"report": report, "filters": filters, "tabs": tab_links(request, facility, report.tabs)}
+        context = {"report": report, "filters": filters, "tabs": _tabs(request, facility, report)}
         if not filters.is_valid() and not file_format:
             return render(request, "analytics/report.html", context, status=400)
         found = answer(report, filters)

@@ -85,6 +85,16 @@ def test_a_shifts_time_adds_up_and_a_dead_phone_is_unknown(admin, night):
     assert (room["longest_gap_s"], room["unknown_in_gap_s"]) == (12510, 9720)
 
 
+def test_the_chosen_shift_goes_along_from_tab_to_tab(admin, night):
+    query = f"?to=2026-03-02&shift={night.shift.pk}"
+    tabs = admin.get(f"/f/ward/reports/shift/rooms{query}").context["tabs"]
+    assert [(tab["url"].endswith(query), tab["active"]) for tab in tabs] == [
+        (True, False),
+        (True, True),
+        (True, False),
+    ]
+
+
 def test_a_day_in_which_nobody_was_heard_is_unknown_and_not_zero(admin, night):
     room = rows(admin, "rooms", "rooms", **{"from": "2026-02-01", "to": "2026-02-01"})[0]
     assert (room["visits"], room["time_s"], room["longest_gap_s"]) == (None, None, None)

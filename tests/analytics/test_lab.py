@@ -83,6 +83,21 @@ def test_a_workstation_is_in_use_while_anything_is_there_and_unheard_hours_are_u
     assert [hours[f"hour_{hour:02}"] for hour in (8, 9, 10, 11)] == [None, 1, 0.5, 0]
 
 
+def test_a_workstation_retired_before_the_period_is_not_shown_as_idle(samples, admin):
+    Area.objects.filter(name="West").update(
+        category="Workstation", retired_at=from_ms((NINE - 86_400) * 1000)
+    )
+    rows = admin.get(f"{API}/reports/workstations", {"from": "2026-03-02"}).json()["tables"]["stations"][
+        "rows"
+    ]
+    assert [row["station"] for row in rows] == ["East"]
+
+
+def test_a_lost_assets_history_opens_on_the_day_it_was_last_heard(samples, admin):
+    with time_machine.travel(NOW + 2 * 86_400):
+        assert f"?subject={samples[1].pk}&amp;to=2026-03-02" in admin.get("/f/ward/find").text
+
+
 @pytest.mark.parametrize("fault", ["outage", "tracker"])
 def test_an_asset_is_not_called_absent_while_nothing_can_be_heard(samples, admin, facility, fault):
     if fault == "outage":

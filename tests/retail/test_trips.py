@@ -26,8 +26,19 @@ def test_a_trip_has_its_length_its_distance_and_its_areas(shop, manager):
 
 
 def test_reports_open_on_an_old_log_when_there_is_nothing_newer(shop, manager):
-    happen(shop, trip(shop, "a", "2020-03-02 10:00", *ROUND))
-    assert manager.get("/api/v1/facilities/shop/reports/flows").json()["last_day"] == "2020-03-02"
+    happen(
+        shop, *(trip(shop, "a", f"{day} 10:00", *ROUND) for day in ("2015-01-01", "2020-02-10", "2020-03-02"))
+    )
+    body = manager.get("/api/v1/facilities/shop/reports/flows").json()
+    assert (body["first_day"], body["last_day"]) == ("2020-02-10", "2020-03-02")
+
+
+def test_only_areas_that_anyone_came_to_are_given_hour_by_hour(shop, manager):
+    happen(shop, trip(shop, "a", f"{MONDAY} 10:00", *ROUND))
+    body = report(manager, "footfall")
+    assert "Garden" in column(body, "areas", "footfall")
+    assert set(column(body, "area-hours", "footfall")) == {name for name, _ in ROUND}
+    assert "Garden" not in body["drawing"]["places"]
 
 
 def test_a_short_silence_keeps_a_trip_whole_and_a_long_one_ends_it(shop, manager):

@@ -69,11 +69,7 @@ def attention(facility: Facility, visits: Visits, hours: Spans, occupied: Spans,
 
 def rooms_of(work: Work) -> list[Area]:
     rooms = (area for area in choices.places(work.facility) if use_of(area) == ROOM)
-    return [
-        room
-        for room in sorted(rooms, key=choices.naturally)
-        if not room.retired_at or room.retired_at.timestamp() > work.start_s
-    ]
+    return sorted((room for room in rooms if choices.stood_after(room, work.start_s)), key=choices.naturally)
 
 
 def by_room(work: Work, visits: Visits, hours: Spans, blind: Spans, period: Period) -> Table:
