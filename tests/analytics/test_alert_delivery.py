@@ -172,10 +172,11 @@ def raise_alerts(rule, *names):
 def deliver(early=False):
     if early:
         Delivery.objects.update(next_at=timezone.now())
-    wait(delivery.send_due())
+    assert not wait(delivery.send_due(), timeout=60).not_done
 
 
-def test_webhook_is_signed_and_retried_under_one_id(transactional_db, facility, admin, receiver):
+def test_webhook_is_signed_and_retried_under_one_id(transactional_db, facility, admin, receiver, monkeypatch):
+    monkeypatch.setattr(delivery, "RETRY_AFTER_S", (3600, 3600))
     made = admin.post(f"{API}/webhooks", {"name": "Pager", "url": receiver.url}, **JSON).json()
     raise_alerts(rule_of(facility, webhooks=[made["id"]]), "护士 {who}")
     receiver.statuses = [503]

@@ -62,6 +62,7 @@ def test_a_lab_user_finds_a_sample_and_sees_where_it_has_been(web, page_as, samp
     )
 
     page.goto(f"{web}/f/ward/replay?start=2026-03-02T09:00&end=2026-03-02T12:00")
+    expect(page.locator("[data-status]")).to_have_text("1 heard")  # the slider now has its range
     for seconds, words, places in (
         (1500, "2 heard", [[9, 3]] * 2),
         (3300, "Nobody was heard", []),
