@@ -14,7 +14,7 @@ const traces = parts.map((name, i) => ({
   marker: { color: COLOURS[i], pattern: { shape: i === parts.length - 1 ? "/" : "" } },
   hovertemplate: "%{x:.1f} h",
 }));
-chart(document.getElementById("chart"), traces, {
+await chart(document.getElementById("chart"), traces, {
   barmode: "stack",
   height: Math.max(240, 90 + 30 * rows.length),
   legend: { traceorder: "normal" },

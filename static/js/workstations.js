@@ -14,7 +14,7 @@ const trace = {
   colorbar: { tickformat: ".0%" },
   hovertemplate: "%{y}, from %{x}:00: in use %{z:.0%} of the time<extra></extra>",
 };
-chart(document.getElementById("chart"), [trace], {
+await chart(document.getElementById("chart"), [trace], {
   height: Math.max(240, 70 + 32 * hours.length),
   plot_bgcolor: UNKNOWN,
   xaxis: { type: "category" },

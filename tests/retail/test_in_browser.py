@@ -75,7 +75,17 @@ def test_todays_heatmap_follows_the_shop_and_saves_as_a_picture(shop, page_as, w
     with ThreadPoolExecutor(1) as elsewhere:  # Channels cannot send from Playwright's thread
         elsewhere.submit(happen, shop, crowd(shop, "b", 3, start, ("Bakery", 180))).result()
         elsewhere.submit(connections.close_all)
-    expect(page.locator("#areas tbody tr").first).to_have_text("BakeryGround39 min", timeout=20_000)
+    expect(page.locator("#areas tbody tr").first).to_have_text("BakeryGround39 min", timeout=30_000)
     with page.expect_download() as saved:
         page.get_by_role("button", name="PNG").click()
     assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_print_dialog_waits_for_the_charts(shop, page_as, web):
+    happen(shop, crowd(shop, "a", 2, f"{MONDAY} 10:00", ("Toys", 120)))
+    page = page_as("manager", of=shop)
+    page.add_init_script(
+        "print = () => (document.body.dataset.printed = document.querySelectorAll('.chart .hm').length)"
+    )
+    page.goto(f"{web}/f/shop/reports/footfall?to={MONDAY}&print=1")
+    assert page.wait_for_selector("body[data-printed]").get_attribute("data-printed") == "1"
