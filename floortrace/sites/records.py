@@ -75,10 +75,13 @@ class Records:
             door.save()
 
     def create_labels(self) -> None:
+        listed = len(self.subjects)
         labels = [
             Label(subject=self._subject(row), **self._span(row), **self._place(row))
             for row in self._rows("labels", "subject", "start")
         ]
+        unlisted = Subject.objects.bulk_create(list(self.subjects.values())[listed:], _ROWS_A_QUERY)
+        Directory(self.facility).enrol((subject.code for subject in unlisted), usual_kind(self.facility))
         Label.objects.bulk_create(labels, _ROWS_A_QUERY)
 
     def create_scans(self) -> None:
@@ -127,13 +130,12 @@ class Records:
         return {"facility": self.facility, "floor": floor, **names, **row.point()}
 
     def _subject(self, row: Row) -> Subject:
-        """Subjects need not be listed."""
+        """One that is not listed is made, and not yet saved."""
         key = self._key(row, "subject")
         if key not in self.subjects:
-            self.subjects[key] = self.facility.subjects.create(
-                code=row["subject"], kind=usual_kind(self.facility)
+            self.subjects[key] = Subject(
+                facility=self.facility, code=row["subject"], kind=usual_kind(self.facility)
             )
-            Directory(self.facility).enrol([row["subject"]], usual_kind(self.facility))
         return self.subjects[key]
 
     def _holder(self, row: Row) -> dict[str, Any]:

@@ -103,6 +103,14 @@ def test_ids_stay_as_they_are_and_impossible_readings_are_counted(db, tmp_path):
         import_site(tmp_path)
 
 
+def test_subjects_that_only_labels_name_are_added(db, tmp_path):
+    labels = LABELS + "".join(f"{name},2026-01-01 09:00,,1,,1,1\n" for name in ("a", "b", "B"))
+    facility = import_site(
+        write(tmp_path, {"subjects.csv": "subject,kind\na,staff", "labels.csv": labels})
+    ).facility
+    assert sorted(facility.labels.values_list("subject__devices__code", flat=True)) == ["a", "b", "b"]
+
+
 def test_a_killed_import_leaves_nothing_that_looks_whole_and_can_be_run_again(db, tmp_path, monkeypatch):
     def killed(share, message):
         if message == "Loading readings":
