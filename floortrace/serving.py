@@ -53,5 +53,7 @@ def serve_on(listener: socket.socket) -> None:
     )
     # A thread waits this long for its turn after each query, while the event loop is busy.
     sys.setswitchinterval(0.001)
+    with listener:  # uvicorn closes the copies as it stops, and then the port is free
+        copies = [listener.dup() for _ in range(_ACCEPTS_A_TURN)]
     with present_as("web"):
-        uvicorn.Server(config).run([listener.dup() for _ in range(_ACCEPTS_A_TURN)])
+        uvicorn.Server(config).run(copies)

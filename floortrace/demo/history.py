@@ -17,9 +17,8 @@ from floortrace.flows.review import bring_up_to_date
 from floortrace.processes import running
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
-from jobs import queue
+from jobs import leases, queue
 from jobs.queue import Progress
-from localization.models.trained import TrainedModel
 from localization.training import active_model, discard, required_model, training_job
 
 OUTAGE_DAYS_AGO, OUTAGE_H = 3, (13.9, 15.1)
@@ -63,7 +62,8 @@ def _train(sites: list[Site], progress: Progress) -> None:
     for site in sites:
         if (rough := required_model(site.facility)).settings == _ROUGH:
             training_job(site.facility, progress)
-            discard(TrainedModel.objects.get(pk=rough.pk))
+            with leases.exclusively(f"review {site.facility.pk}"):  # one under way may still use it
+                discard(rough)
 
 
 def _fill_day(facility: Facility, sim: Simulation, day: date, until_s: int, name: str) -> None:
