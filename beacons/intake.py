@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from django.db import connection
+from django.db import connection, transaction
 
 from beacons import packing, store
 from beacons.clock import now_ms
@@ -38,17 +38,20 @@ class _Push:
 
 
 def _commit(readings: dict[Facility, Table]) -> None:
-    """A batch for each facility, in one statement. The ORM and a transaction would double a push's cost."""
+    """As `store.add`, but without the ORM, which costs as much as admitting and packing a small push."""
     rows = [
-        {"facility_id": facility.pk, "received_ms": now_ms(), **store.packed(table)}
+        {"facility_id": facility.pk, **store.packed(table[at : at + store.BATCH_READINGS])}
         for facility, table in readings.items()
-        if len(table)
+        for at in range(0, len(table), store.BATCH_READINGS)
     ]
-    if rows:
-        columns, values = ", ".join(rows[0]), f"({', '.join(['%s'] * len(rows[0]))})"
-        statement = f"INSERT INTO {Batch._meta.db_table} ({columns}) VALUES {', '.join([values] * len(rows))}"
-        with connection.cursor() as cursor:
-            cursor.execute(statement, [value for row in rows for value in row.values()])
+    if not rows:
+        return
+    columns = [*rows[0], "received_ms"]
+    places = ", ".join(["%s"] * len(columns))
+    statement = f"INSERT INTO {Batch._meta.db_table} ({', '.join(columns)}) VALUES ({places})"
+    with transaction.atomic(), connection.cursor() as cursor:
+        for row in rows:  # dated once the write lock is ours, or the live feed could have looked past them
+            cursor.execute(statement, [*row.values(), now_ms()])
 
 
 class Intake:
