@@ -161,3 +161,13 @@ def test_labels_are_added_moved_corrected_and_deleted_on_the_timeline(facility, 
     page.get_by_label("Subject").select_option("porter")
     expect(page.locator("#span")).to_contain_text("31 Dec 2025")
     forgive(page, "400")
+
+
+def test_a_recording_that_heard_nothing_says_so(nurse, web, page_as):
+    page = page_as("admin")
+    page.goto(f"{web}/f/ward/survey")
+    expect(page.locator("#signal")).to_have_text("No readings arriving")
+    page.get_by_role("button", name="West").click()
+    page.get_by_role("button", name="Start").click()
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("Saved, but no readings arrived")).to_be_visible()

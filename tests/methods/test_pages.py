@@ -74,6 +74,7 @@ def test_slots_are_corrected_on_the_plan_and_a_short_room_gets_a_donor(facility,
     expect(page.locator("#why")).to_contain_text("from West, whose signals are the most alike")
     expect(page.locator("#short tr")).to_contain_text(["East"])
     expect(page.locator("#signals")).to_contain_text("West (donor)", timeout=PATIENCE_MS)
+    assert page.evaluate("signals.layout.yaxis.range[1]") < -30  # an empty slot is not drawn at 0 dBm
 
 
 def test_a_calibration_file_gives_both_curves_and_their_errors(facility, web, page_as, run_jobs):

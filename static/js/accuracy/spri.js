@@ -33,8 +33,10 @@ function drawSignals(area) {
   const pair = [area, donorOf(area)].map((each) => studied.get(each)).filter(Boolean);
   const labels = slots.map((slot, at) => `${titled(slot)}\n${pair.map((room) => percent(room.signals[at].heard)).join(" · ")}`);
   const traces = pair.map(({ area: id, signals }, index) => {
-    const [lowerfence, q1, median, q3, upperfence] = [0, 1, 2, 3, 4].map((at) => signals.map(({ rssi }) => rssi?.[at] ?? null));
-    return { type: "box", name: nameOf(id) + (index ? " (donor)" : ""), x: labels, lowerfence, q1, median, q3, upperfence, marker: { color: SERIES[index * 2] } };
+    // Plotly would draw a slot that was never heard at 0 dBm.
+    const heard = signals.map(({ rssi }, slot) => ({ rssi, label: labels[slot] })).filter(({ rssi }) => rssi);
+    const [lowerfence, q1, median, q3, upperfence] = [0, 1, 2, 3, 4].map((at) => heard.map(({ rssi }) => rssi[at]));
+    return { type: "box", name: nameOf(id) + (index ? " (donor)" : ""), x: heard.map(({ label }) => label), lowerfence, q1, median, q3, upperfence, marker: { color: SERIES[index * 2] } };
   });
   const xaxis = { type: "category", categoryarray: labels, range: [-0.5, slots.length - 0.5] };
   chart(byId("signals"), traces, { boxmode: "group", showlegend: true, xaxis, yaxis: { title: { text: "RSSI, dBm" } } });

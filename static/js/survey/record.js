@@ -21,6 +21,7 @@ const progress = new Progress(map, (area) => choose({ floor: map.floor, area, x_
 // Labels go by the server's clock, since a phone's may be wrong.
 let clockOffsetMs = Date.parse(part("survey").dataset.now) - performance.timeOrigin - performance.getEntriesByType("navigation")[0].responseStart;
 let wakeLock;
+let unheard = false; // the server has said that nothing was heard, in this recording or just now
 
 const now = () => new Date(Date.now() + clockOffsetMs).toISOString();
 const secondsSince = (time) => (Date.parse(now()) - Date.parse(time)) / 1000;
@@ -83,6 +84,7 @@ async function listen() {
   const signal = await api.get("survey/signal", { subject: notes.subject, since: began() }, { quiet: true });
   if (Date.now() - asked < 1000) clockOffsetMs = Date.parse(signal.now) - (asked + Date.now()) / 2;
   const { anchors, readings, last_heard: last } = signal;
+  unheard = !readings;
   if (!anchors.length) {
     const when = last ? `Last heard ${formatAgo(new Date(Date.parse(last) - clockOffsetMs))}. ` : "";
     return showSignal("status-bad", "No readings arriving", `${when}Is it on and connected, with its clock right?`);
@@ -101,7 +103,8 @@ async function save() {
   part("unsent").hidden = !notes.unsent.length;
   setText(part("unsent"), "Not saved yet. It is kept on this phone, and sent when the server answers.");
   if (!saved.length) return;
-  toast("Saved. The model retrains by itself.", "success");
+  if (unheard) toast("Saved, but no readings arrived. It teaches nothing unless they are uploaded later.", "warning");
+  else toast("Saved. The model retrains by itself.", "success");
   await progress.refresh();
   setTimeout(() => progress.refresh(), LATE_READINGS_MS);
 }
