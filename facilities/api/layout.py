@@ -82,10 +82,10 @@ class Layout(FacilityAPI):
             for name, changes in changed.items():
                 self._apply(edit, PARTS[name], **changes)
         counts = [
-            f"{len(it['put'])} {name} saved, {len(it['remove'])} removed" for name, it in changed.items()
+            f"{name} ({len(it['put'])} saved, {len(it['remove'])} removed)" for name, it in changed.items()
         ]
         dated = f", as of {edit.at.astimezone(self.facility.zone):%d %b %Y %H:%M}" if edit.at else ""
-        audit.note(request, audit.Kind.CHANGE, f"Edited the plan{dated}: {'; '.join(counts)}")
+        audit.note(request, audit.Kind.CHANGE, f"Edited the plan{dated}: {', '.join(counts)}")
         return Response(floor_layout(self.facility))
 
     def _apply(self, edit: Edit, part: Part, put: list[dict[str, Any]], remove: list[int]) -> None:

@@ -28,7 +28,7 @@ export class Editor {
     this.map = new FloorMap($("map"), this.draft.layout(), options);
     this.map.tooltip(({ anchor, point }) => !anchor && this.map.scene.shapeAt(point, { obstacles: true })?.area.name);
     this.map.styleAnchors((anchor) => ({ size: 8, label: nameOf(anchor) }));
-    this.map.addLayer((context, view) => this.floor.plan || paintGrid(context, view, this.map.scene.ground ?? view.box), 15);
+    this.map.addLayer((context, view) => this.floor.plan || paintGrid(context, view, this.floor.width_m ? this.map.scene.ground : view.box), 15);
     this.overlay = this.map.addLayer((context, view) => this.#paint(context, view), 50);
     this.map.on("floor", () => {
       this.#keys.clear();
