@@ -2,8 +2,7 @@
 import { INK, LINE, MUTED, RAMPS, SERIES } from "./colours.js";
 import { el } from "./dom.js";
 
-const scale = (ramp) => ramp.map((colour, i) => [i / (ramp.length - 1), colour]);
-export const COLOUR_SCALES = Object.fromEntries(Object.entries(RAMPS).map(([name, ramp]) => [name, scale(ramp)]));
+const BLUES = RAMPS.blues.map((colour, i) => [i / (RAMPS.blues.length - 1), colour]);
 
 const AXIS = { gridcolor: "#edf0f5", linecolor: LINE, zerolinecolor: LINE, automargin: true, title: { standoff: 10 } };
 const TEMPLATE = {
@@ -20,7 +19,7 @@ const TEMPLATE = {
     barcornerradius: 3,
     dragmode: false,
   },
-  data: { heatmap: [{ colorscale: COLOUR_SCALES.blues, colorbar: { thickness: 10, outlinewidth: 0 } }] },
+  data: { heatmap: [{ colorscale: BLUES, colorbar: { thickness: 10, outlinewidth: 0 } }] },
 };
 
 let loading;
@@ -30,7 +29,7 @@ const plotly = () =>
   ));
 
 /** Plotly reads its labels as HTML. */
-export const escapeLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const escapeLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function escaped(value) {
   if (typeof value === "string") return escapeLabel(value).replaceAll("\n", "<br>");

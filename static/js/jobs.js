@@ -1,5 +1,5 @@
 // The progress of jobs, over one socket for the whole page.
-import { el, setText } from "./dom.js";
+import { setText } from "./dom.js";
 import { subscribe } from "./socket.js";
 
 const STATES = {
@@ -18,7 +18,7 @@ addEventListener("beforeunload", () => (leaving = true));
 /** Unless the user has just followed a link, which a reload would cancel. */
 export const reloadPage = () => leaving || location.reload();
 
-export const isOver = ({ state }) => state !== "queued" && state !== "running";
+const isOver = ({ state }) => state !== "queued" && state !== "running";
 
 /** Calls `listener` with the facility's recent jobs whenever they change. Returns a function that stops it. */
 export function watchJobs(listener) {
@@ -45,28 +45,13 @@ function show(box, job) {
   bar.firstElementChild.style.width = `${percent}%`;
 }
 
-const progressBox = () =>
-  el(
-    "div",
-    { class: "job" },
-    el(
-      "div",
-      { class: "d-flex justify-content-between align-items-center gap-2" },
-      el("span", { class: "fw-medium", "data-part": "title" }),
-      el("span", { class: "status", "data-part": "state" }, "Waiting"),
-    ),
-    el("div", { class: "progress", role: "progressbar" }, el("div", { class: "progress-bar" })),
-    el("div", { class: "small text-body-secondary", "data-part": "message", role: "status" }),
-  );
-
-/** Resolves to the job once it is over, however it ended. Its progress is shown in `container`, if one is given. */
-export function followJob(id, container) {
-  if (container && !container.matches(".job")) container.replaceChildren((container = progressBox()));
+/** Shows a job's progress in its box, and resolves to the job once it is over, however it ended. */
+function follow(box) {
   return new Promise((resolve) => {
     const stop = watchJobs((jobs) => {
-      const job = jobs.find((each) => String(each.id) === String(id));
+      const job = jobs.find(({ id }) => String(id) === box.dataset.job);
       if (!job) return;
-      if (container) show(container, job);
+      show(box, job);
       if (!isOver(job)) return;
       stop();
       resolve(job);
@@ -79,7 +64,7 @@ export function followJobsIn(root) {
   for (const box of root.querySelectorAll(".job[data-job]:not([data-followed])")) {
     if (isOver(box.dataset)) continue;
     box.dataset.followed = "";
-    followJob(box.dataset.job, box).then((job) => {
+    follow(box).then((job) => {
       box.dispatchEvent(new CustomEvent("job-over", { bubbles: true, detail: job }));
       if ("reload" in box.dataset && job.state === "done") reloadPage();
     });

@@ -6,7 +6,7 @@ import { HeatLayer } from "../map/heat.js";
 const CONFUSED_SHARE = 0.2;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
-export function drawArrow(context, view, from, to, { colour = INK, width = 1.5 } = {}) {
+function drawArrow(context, view, from, to, { colour = INK, width = 1.5 } = {}) {
   const [x0, y0, x1, y1] = [view.x(from[0]), view.y(from[1]), view.x(to[0]), view.y(to[1])];
   const angle = Math.atan2(y1 - y0, x1 - x0);
   const head = Math.min(4 + 2 * width, Math.hypot(x1 - x0, y1 - y0) / 2);

@@ -2,7 +2,7 @@
 import { el, fromTemplate, setText } from "../dom.js";
 
 /** Puts an element in a corner of the map, such as "topright". */
-export function addControl(leaflet, element, position) {
+function addControl(leaflet, element, position) {
   L.DomEvent.disableClickPropagation(element);
   Object.assign(L.control({ position }), { onAdd: () => element }).addTo(leaflet);
   return element;

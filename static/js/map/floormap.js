@@ -10,7 +10,6 @@ const DEFAULTS = { anchors: true, switcher: true, board: true };
 const NO_FLOOR = { id: null, name: "", plan: null, areas: [], doors: [], anchors: [] };
 const REACH_PX = 12;
 
-export const toLatLng = (x, y) => L.latLng(y, x);
 const toBounds = ([left, bottom, right, top]) => L.latLngBounds([bottom, left], [top, right]);
 
 export class FloorMap {
@@ -96,7 +95,7 @@ export class FloorMap {
 
   /** Pans to a point if it is out of sight. */
   reveal([x, y]) {
-    this.leaflet.panInside(toLatLng(x, y), { padding: [16, 16] });
+    this.leaflet.panInside([y, x], { padding: [16, 16] });
   }
 
   /** `styleOf(area)` may return `{fill, stroke, width, dash, label, note}`. */

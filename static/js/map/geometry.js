@@ -2,7 +2,7 @@
 
 export const polygonsOf = (geometry) => (geometry.type === "Polygon" ? [geometry.coordinates] : geometry.coordinates);
 
-export const ringsOf = (geometry) => polygonsOf(geometry).flat();
+const ringsOf = (geometry) => polygonsOf(geometry).flat();
 
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
