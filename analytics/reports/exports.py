@@ -10,7 +10,7 @@ from typing import IO, Any
 from django.http import FileResponse
 
 from analytics.reports.report import NAMED_IN_A_FILE, Answer
-from analytics.reports.tables import UNKNOWN, Column, Table
+from analytics.reports.tables import UNKNOWN, Column, Figure, Table
 from analytics.spans import DAY_S
 from facilities.errors import Refusal
 from facilities.spreadsheet import guarded
@@ -81,6 +81,11 @@ def _write_table(book: Any, table: Table, zone: tzinfo) -> None:
                 _write_cell(sheet, (line, at), table.columns[at], value, styles[at])
 
 
+def _in_words(figure: Figure, zone: tzinfo) -> str:
+    words = f"{figure.column.title}: {figure.column.text(figure.value, zone)}"
+    return f"{words} ({figure.note})" if figure.note else words
+
+
 def _write_workbook(answer: Answer, file: IO[bytes]) -> None:
     import xlsxwriter
 
@@ -89,7 +94,7 @@ def _write_workbook(answer: Answer, file: IO[bytes]) -> None:
         f"{answer.report.title}: {facility}",
         f"{answer.filters.in_words()} · times in {facility.timezone}",
         *_warnings(answer),
-        *(f"{it.column.title}: {it.column.text(it.value, facility.zone)}" for it in result.figures),
+        *(_in_words(figure, facility.zone) for figure in result.figures),
         *(f"{table.title}: {table.note}" for table in result.tables if table.note),
     ]
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:

@@ -8,15 +8,15 @@ from django.urls import reverse
 
 from analytics.care.badges import left_behind
 from analytics.care.rounds import SURE
-from analytics.models.visits import Correction
+from analytics.care.uses import ROOM, use_of
+from analytics.models.visits import Correction, Presence
 from analytics.reports import choices
 from analytics.reports.filters import Filters
 from analytics.reports.report import Report
 from analytics.reports.tables import Cell, Column, Figure, LazyRows, Result, Row, Table
-from analytics.visits import reading
+from analytics.visits import reading, store
 from analytics.visits.links import visit_links
 from facilities.models.facility import Facility
-from facilities.models.plans import Area
 
 
 class VisitRows:
@@ -30,7 +30,7 @@ class VisitRows:
         Column("dwell_s", "Length", "duration"),
         Column("confidence", "Confidence", "share"),
         Column("state", "State"),
-        Column("activity", "Care activity"),
+        Column("activity", "Activity"),
         Column("note", "Note"),
     )
 
@@ -68,13 +68,23 @@ class VisitFilters(Filters):
     def prepare(self) -> None:
         choices.offer(self.fields["subject"], choices.followed(self.facility), self.facility)
         choices.offer(self.fields["area"], choices.places(self.facility), self.facility)
+        if self.facility.type != Facility.Type.CARE:
+            self.fields["rooms"].widget = forms.HiddenInput()
 
 
-def _chosen(facility: Facility, filters: VisitFilters) -> tuple[list[int], list[int] | None]:
-    subject, area = filters.cleaned_data["subject"], filters.cleaned_data["area"]
-    subjects = [subject.pk] if subject else list(choices.followed(facility).values_list("pk", flat=True))
-    rooms = list(choices.places(facility).filter(kind=Area.Kind.ROOM).values_list("pk", flat=True))
-    return subjects, [area.pk] if area else None if filters.cleaned_data["rooms"] else rooms or None
+def _subjects(filters: VisitFilters) -> list[int]:
+    if subject := filters.cleaned_data["subject"]:
+        return [subject.pk]
+    return list(choices.followed(filters.facility).values_list("pk", flat=True))
+
+
+def _areas(filters: VisitFilters) -> list[int] | None:
+    """None is every area. Only a care home lists rooms alone, and they are those of its other reports."""
+    if area := filters.cleaned_data["area"]:
+        return [area.pk]
+    if filters.cleaned_data["rooms"] or filters.facility.type != Facility.Type.CARE:
+        return None
+    return [area.pk for area in choices.places(filters.facility) if use_of(area) == ROOM] or None
 
 
 def _rejected(facility: Facility, corrections: list[Correction]) -> Table:
@@ -97,7 +107,8 @@ def _rejected(facility: Facility, corrections: list[Correction]) -> Table:
 
 def build(facility: Facility, filters: VisitFilters) -> Result:
     """Visits by staff and assets that overlap the period, as corrected. Doubtful ones come first."""
-    span_s, (subjects, areas) = (filters.period.start_s, filters.period.end_s), _chosen(facility, filters)
+    span_s = filters.period.start_s, filters.period.end_s
+    subjects, areas = _subjects(filters), _areas(filters)
     visits, maker = reading.visits(facility, *span_s, subjects, areas), VisitRows(facility, *span_s)
     forgotten = left_behind(facility, visits)
     doubtful = forgotten | (visits["confidence"] < SURE)
@@ -112,21 +123,18 @@ def build(facility: Facility, filters: VisitFilters) -> Result:
     ]
     note = "Open a visit by its time to replay it, and to confirm, correct or reject it."
     tables = [Table("visits", "Visits", VisitRows.COLUMNS, rows, note, "No visit is known in this period.")]
+    if rejected:
+        tables.append(_rejected(facility, rejected))
+    heard = len(visits) or len(store.read(Presence, facility, *span_s, subjects))
+    count, checked = (~forgotten).sum() if heard else None, (visits["correction"] > 0).sum() + len(rejected)
+    why = "doubtful, or a badge left behind" if forgotten.any() else "doubtful"
     figures = [
-        Figure(Column("visits", "Visits", "number"), (~forgotten).sum(), icon="door-open"),
-        Figure(
-            Column("doubtful", "To check", "number"),
-            doubtful.sum(),
-            "doubtful, or a badge left behind",
-            "circle-question-mark",
-        ),
-        Figure(
-            Column("checked", "Checked", "number"),
-            (visits["correction"] > 0).sum() + len(rejected),
-            icon="check",
-        ),
+        Figure(Column("visits", "Visits", "number"), count, icon="door-open"),
+        Figure(Column("doubtful", "To check", "number"), doubtful.sum(), why, "circle-question-mark"),
+        Figure(Column("checked", "Checked", "number"), checked, icon="check"),
     ]
-    return Result(tables + [_rejected(facility, rejected)] * bool(rejected), figures)
+    notes = [] if heard else ["None of these was heard in this period, so their visits are unknown."]
+    return Result(tables, figures, notes=notes)
 
 
 VISITS = Report("visits", "Visits", build, VisitFilters, template="analytics/visits.html")

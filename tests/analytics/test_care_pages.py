@@ -98,6 +98,12 @@ def test_the_chosen_shift_goes_along_from_tab_to_tab(admin, night):
 def test_a_day_in_which_nobody_was_heard_is_unknown_and_not_zero(admin, night):
     room = rows(admin, "rooms", "rooms", **{"from": "2026-02-01", "to": "2026-02-01"})[0]
     assert (room["visits"], room["time_s"], room["longest_gap_s"]) == (None, None, None)
+    assert admin.get(f"{API}/reports/visits", {"to": "2026-02-01"}).json()["figures"]["visits"] is None
+
+
+def test_stairs_are_no_room_in_the_list_of_visits_either(admin, night):
+    Area.objects.filter(name="West").update(kind="room", name="Stairs")
+    assert {row["area"] for row in rows(admin, "visits", "visits")} == {"East"}
 
 
 def test_a_site_whose_data_are_long_past_opens_on_their_last_day(admin, night):
@@ -125,6 +131,8 @@ def test_a_residents_record_holds_only_their_own_time_in_the_room(admin, night):
         "/f/ward/residents/record", DAY | {"resident": resident.pk, "to": "2026-03-03", "print": 1}
     )
     assert "Visits to Resident 1" in printed.text
+    # Nobody was heard after 07:06, which is most of the longest gap.
+    assert "16 h 54 min of it is unknown" in printed.text and "visits may be missing." in printed.text
 
 
 def test_a_resident_cannot_live_in_two_rooms_at_once(admin, night):
@@ -150,6 +158,7 @@ def test_only_an_administrator_changes_a_round_and_the_change_is_audited(client_
     ):
         assert admin.post("/f/ward/care/rounds/new", rule | wrong).status_code == 400
         assert admin.post(f"{API}/rounds", rule | wrong, "application/json").status_code == 400
+    assert "no visit would ever be due" in admin.post("/f/ward/care/rounds/new", rule | never_due).text
     admin.post("/f/ward/care/rounds/new", rule)
     assert Round.objects.get(name="Days").every_min == 180
     assert "every_min 180" in night.facility.audit_events.first().what

@@ -12,7 +12,7 @@ from analytics.models.care import Resident
 from analytics.reports import choices
 from analytics.reports.filters import Filters
 from analytics.reports.report import Report
-from analytics.reports.tables import Column, Figure, LazyRows, Result, Table
+from analytics.reports.tables import Column, Figure, LazyRows, Result, Table, duration
 from analytics.spans import Spans
 from analytics.visits.listing import VisitRows
 from facilities.models.facility import Facility
@@ -52,6 +52,17 @@ def _unknown(blind: Spans) -> Table:
     return Table("unknown", "Time that is unknown", columns, rows, note, "There was none.")
 
 
+def _figures(summary: rooms.Attention) -> list[Figure]:
+    visits, doubtful, time_in_room, gap = rooms.COLUMNS[:4]
+    unknown = f"{duration(summary.unknown_in_gap_s)} of it is unknown" if summary.unknown_in_gap_s else ""
+    return [
+        Figure(visits, summary.visits),
+        Figure(doubtful, summary.doubtful),
+        Figure(time_in_room, summary.time_s),
+        Figure(gap, summary.longest_gap_s, unknown),
+    ]
+
+
 def build(facility: Facility, filters: ResidentFilters) -> Result:
     """Staff's visits to a resident's room while they lived there and were not away."""
     resident: Resident | None = filters.cleaned_data["resident"]
@@ -73,8 +84,9 @@ def build(facility: Facility, filters: ResidentFilters) -> Result:
     rows = LazyRows(visits.take(np.argsort(visits["start_s"])), VisitRows(facility, *whole).row)
     note = "A visit is a staff badge detected in the room. It does not show what care was given."
     table = Table("visits", f"Visits to {resident}", VisitRows.COLUMNS, rows, note, "No visit is known.")
-    figures = [Figure(column, value) for column, value in zip(rooms.COLUMNS[:4], summary, strict=False)]
-    return Result([table, _whereabouts(resident, whole), _unknown(blind)], figures)
+    tables, unknown_s = [table, _whereabouts(resident, whole), _unknown(blind)], spans.seconds(blind)
+    missing = f"For {duration(unknown_s)} someone on duty was not heard, so visits may be missing."
+    return Result(tables, _figures(summary), notes=[missing] if unknown_s >= _SHORTEST_GAP_S else [])
 
 
 RESIDENT = Report(
