@@ -6,8 +6,11 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import F
+from django.forms.utils import flatatt
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST
 
 from analytics.api.retail import OFFER_SETTINGS, set_opening_hours
@@ -72,6 +75,19 @@ def delete_offer(request: HttpRequest, facility: Facility, pk: int) -> HttpRespo
     return redirect("report-offers", facility.name)
 
 
+class _AreaSelect(forms.Select):
+    """Django renders a template for each option, which takes seconds for 50 lists of a mall's areas."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = ((pk, " selected" if str(pk) == str(value) else "", area) for pk, area in self.choices)
+        return format_html(
+            '<select name="{}"{}>{}</select>',
+            name,
+            flatatt(self.build_attrs(self.attrs, attrs)),
+            format_html_join("", '<option value="{}"{}>{}</option>', options),
+        )
+
+
 class CategoriesForm(forms.Form):
     """A field for each category, named by its id."""
 
@@ -87,6 +103,7 @@ class CategoriesForm(forms.Form):
                 empty_value=None,
                 initial=it.area_id,
                 required=False,
+                widget=_AreaSelect,
             )
 
     def save(self) -> None:

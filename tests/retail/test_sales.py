@@ -39,6 +39,7 @@ def test_a_categorys_area_is_remembered_for_past_and_future_uploads(shop, manage
     bread = shop.sales_categories.get()
     manager.post("/f/shop/reports/sales/categories", {bread.pk: area(shop, "Bakery").pk})
     assert revenue(manager) == {"Bakery": 10}
+    assert " selected>Bakery</option>" in manager.get("/f/shop/reports/sales/categories").text
     assert upload(shop, f"date,category,revenue\n{MONDAY},BREAD,12")[1]["unmapped"] == []
     assert revenue(manager) == {"Bakery": 12}
 
