@@ -21,6 +21,7 @@ from facilities.roles import Role
 
 PAGE_ROWS = 50
 PRINT_ROWS = 5_000
+_LONGEST_UNBROKEN = 14  # characters: “Room 13” stays on one line
 
 
 def note_look(request: HttpRequest | Request, found: Answer, exported: bool) -> None:
@@ -41,8 +42,10 @@ def _link(query: QueryDict, **changes: Any) -> str:
 def _cell(column: Column, cell: Any, zone: tzinfo) -> tuple[str, str, str, str]:
     """Its text, link, state and class."""
     text = column.text(cell, zone)
-    style = {"text": "", "time": "text-nowrap"}.get(column.kind, "num text-nowrap")
-    style += " unknown" * (text == UNKNOWN and column.plain(cell, zone) is None)
+    styles = {"text": "" if len(text) > _LONGEST_UNBROKEN else "text-nowrap", "time": "time text-nowrap"}
+    style = styles.get(column.kind, "num text-nowrap")
+    if text == UNKNOWN and column.plain(cell, zone) is None:
+        style += " unknown"
     return (text, cell.url, cell.status, style) if isinstance(cell, Cell) else (text, "", "", style)
 
 
