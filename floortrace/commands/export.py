@@ -1,6 +1,7 @@
 """Write a facility as a site folder, or its readings, labels, positions or visits as a CSV file."""
 
 import gzip
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,6 +48,8 @@ def _write_csv(facility: Facility, file: TextIO, args: Namespace) -> None:
             exports.write_positions(facility, file, args.live, progress)
         else:
             exports.write_visits(facility, file, progress)
+    if warning := exports.warning(facility):
+        print(warning, file=sys.stderr)
 
 
 @contextmanager
