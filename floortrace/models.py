@@ -7,9 +7,8 @@ from django.db import models
 class ServerSettings(models.Model):
     """There is one row."""
 
-    backups_kept = models.PositiveIntegerField(
-        default=0, validators=[MaxValueValidator(365)]
-    )  # 0: none are made
+    # With 0, none are made.
+    backups_kept = models.PositiveIntegerField(default=0, validators=[MaxValueValidator(365)])
 
     @classmethod
     def load(cls) -> "ServerSettings":

@@ -40,9 +40,8 @@ def circle_fix(points: Floats, distances_m: Floats, steps: int = 12) -> Floats:
 
 def _solve(slopes: Floats, targets: Floats, damping: float) -> Floats:
     across = slopes.transpose(0, 2, 1)
-    return np.linalg.solve(across @ slopes + damping * np.eye(2), across @ targets[:, :, None])[
-        :, :, 0
-    ].astype(float)
+    solved = np.linalg.solve(across @ slopes + damping * np.eye(2), across @ targets[:, :, None])
+    return solved[:, :, 0].astype(float)
 
 
 def two_circles(points: Floats, distances_m: Floats, towards: Floats) -> tuple[Floats, np.ndarray]:

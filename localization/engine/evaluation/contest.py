@@ -65,9 +65,8 @@ class Before(Recipe):
     def train(self, data: TrainingData, progress: Progress = no_progress) -> Model:
         stays = truth_of([label for label in self.labels if label.end_ms is not None], data.layout)
         middles = [(label.subject, (label.start_ms + (label.end_ms or 0)) // 2000) for label in data.labels]
-        inside = (
-            rows_at(stays, *np.array(middles, np.int64).reshape(-1, 2).T) != NONE
-        )  # folds may cut stays up
+        # Folds may cut stays up, so those are known by their time.
+        inside = rows_at(stays, *np.array(middles, np.int64).reshape(-1, 2).T) != NONE
         known = set(map(id, [*self.labels, *self.scans]))
         labels = tuple(
             label for label, old in zip(data.labels, inside, strict=True) if old or id(label) in known

@@ -29,17 +29,15 @@ class Scorecard:
         rows = rows[:: len(rows) // MOST_PROBABILITIES + 1]
         probabilities = area_probabilities(model, fold, answers.said[rows], self._areas)
         one_hot = fold.truth["area"][rows, None] == self._areas
-        for name, value in (
-            self._figures(answers) | metrics.probability_figures(probabilities, one_hot)
-        ).items():
+        figures = self._figures(answers) | metrics.probability_figures(probabilities, one_hot)
+        for name, value in figures.items():
             self._folds[name].append(float(value))
         self._roc += metrics.roc_counts(probabilities, one_hot)
         self._answers.append(answers)
 
     def _figures(self, answers: Answers) -> metrics.Figures:
-        return metrics.area_figures(metrics.confusion(answers, self._areas)) | metrics.distance_figures(
-            answers
-        )
+        matrix = metrics.confusion(answers, self._areas)
+        return metrics.area_figures(matrix) | metrics.distance_figures(answers)
 
     def report(self) -> dict[str, Any]:
         """As JSON values. `scores` pools every held-out second, and `folds` has each fold's own."""

@@ -29,10 +29,8 @@ class KalmanSvm(Fingerprints):
     def tune(cls, examples: Examples, settings: Settings, progress: Progress) -> Settings:
         from localization.engine.windowed.tuning import Trial
 
-        trial, grid = (
-            Trial(examples.take(examples.classes < TRIAL_CLASSES), TRIAL_ROWS),
-            [{"C": c, "scale": s} for c, s in product(STEPS, STEPS)],
-        )
+        trial = Trial(examples.take(examples.classes < TRIAL_CLASSES), TRIAL_ROWS)
+        grid = [{"C": c, "scale": s} for c, s in product(STEPS, STEPS)]
         merits = []
         for index, point in enumerate(grid):
             progress(0.1 + 0.5 * index / len(grid), "Searching for the SVM's settings")

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from localization.engine.contract import Unsuitable
-from localization.engine.geometry import AreaIndex
 from localization.engine.needs import placed_anchors
 from localization.engine.records import NONE, Layout, Scan, TrainingData, second_of
 from localization.engine.settings import Settings
-from localization.engine.truth import TRUTH, Truth, rows_at, truth_of
+from localization.engine.truth import TRUTH, Truth, rows_at, truth_of, with_areas
 from localization.engine.windowed.features import Rows, rssi_rows, scan_table, window_rows
 from localization.engine.windowed.places import Places, has_place, places_of
 from localization.engine.windowed.signals import Ints, Signals, Windows
@@ -38,9 +37,8 @@ def examples_of(data: TrainingData, settings: Settings) -> Examples:
     truth = truth[has_place(truth, data.layout)]
     labelled = rows_at(truth, data.readings["subject"], second_of(data.readings["time_ms"])) != NONE
     scanned = np.array([anchor for scan in data.scans for anchor in scan.rssi], np.int64)
-    placed = np.array(
-        [spot.id for spot in placed_anchors(data.layout)], np.int64
-    )  # SPRI may need any of them
+    # SPRI may need any of the placed anchors, heard or not.
+    placed = np.array([spot.id for spot in placed_anchors(data.layout)], np.int64)
     anchors = np.unique(np.concatenate([data.readings["anchor"][labelled], scanned, placed]))
     _suit_features(settings, data)
     signals = Signals(data.readings, anchors)
@@ -87,10 +85,7 @@ def _labelled_windows(signals: Signals, truth: Truth, settings: Settings) -> tup
 def scan_truth(scans: Sequence[Scan], layout: Layout) -> Truth:
     """Scans as labelled rows, in their order, with no subject or group."""
     rows = [(index, NONE, s.floor, s.area, s.x_m, s.y_m, NONE, False) for index, s in enumerate(scans)]
-    truth = np.array(rows, TRUTH)
-    holding = AreaIndex(layout.areas).at(truth["floor"], truth["x_m"], truth["y_m"])
-    truth["area"] = np.where(truth["area"] == NONE, holding, truth["area"])
-    return truth
+    return with_areas(np.array(rows, TRUTH), layout)
 
 
 def fair_share(classes: Ints, most: int) -> Ints:

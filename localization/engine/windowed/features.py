@@ -86,8 +86,7 @@ def with_outages(rows: Rows, classes: Ints, n_anchors: int, settings: Settings) 
         return rows, classes
     chosen = np.flatnonzero((rows[:, :n_anchors] > 0).sum(axis=1) > 1)[::3]
     copies = rows[chosen]
-    silent = ((copies[:, :n_anchors] > 0) * np.random.default_rng(0).random((len(copies), n_anchors))).argmax(
-        axis=1
-    )
+    lots = np.random.default_rng(0).random((len(copies), n_anchors))
+    silent = ((copies[:, :n_anchors] > 0) * lots).argmax(axis=1)
     np.put_along_axis(copies, silent[:, None] + n_anchors * np.arange(anchor_blocks(settings)), 0, axis=1)
     return np.vstack([rows, copies]), np.concatenate([classes, classes[chosen]])

@@ -16,9 +16,8 @@ if TYPE_CHECKING:
     from localization.engine.windowed.fingerprints import Fingerprints
 
 PREFIX = "filter."
-WINDOW_WORTH = (
-    3  # overlapping windows repeat their readings, so each second counts for this share of a window
-)
+# Overlapping windows repeat their readings, so a window's length of them counts as this many.
+WINDOW_WORTH = 3
 SECONDS_AT_ONCE = 20_000
 
 

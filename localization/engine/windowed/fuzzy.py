@@ -43,9 +43,8 @@ class Fuzzy(Referenced):
         triples, triple = np.unique(np.column_stack([floors, np.sort(columns)]), axis=0, return_inverse=True)
         for index, (floor, *readers) in enumerate(triples.tolist()):
             here = self.arrays["references"]["floor"] == floor
-            if (
-                here.any() and (anchors["floor"][readers] == floor).all()
-            ):  # or else the strongest anchor stands
+            # Otherwise the strongest anchor's place stands.
+            if here.any() and (anchors["floor"][readers] == floor).all():
                 signals = self._filled(rssi[triple == index][:, readers])
                 outputs = [net.predict(signals) for net in self._current(readers, here, table)]
                 xy[triple == index] = self.point(anchors[readers], signals, np.column_stack(outputs))

@@ -136,7 +136,6 @@ def usual_window_s(readings: Readings) -> int:
     sample = slice(None, None, len(second) // 2000 + 1)
     row, _ = signals.cells(subject[sample], second[sample] - LONGEST_WINDOW_S + 1, second[sample])
     cells_a_second = float(np.median(np.bincount(row))) / LONGEST_WINDOW_S
-    cells_a_second = max(
-        cells_a_second, len(signals.second) / len(second) / 2
-    )  # short surveys have no run-up
+    # A short survey has no run-up to its windows.
+    cells_a_second = max(cells_a_second, len(signals.second) / len(second) / 2)
     return int(np.clip(round(CELLS_WANTED / cells_a_second), SHORTEST_WINDOW_S, LONGEST_WINDOW_S))
