@@ -14,6 +14,7 @@ from analytics.reports.filters import Now
 from analytics.reports.period import now_s
 from analytics.reports.report import Report
 from analytics.reports.tables import Cell, Column, Figure, LazyRows, Result, Row, Table
+from analytics.visits import reading
 from analytics.visits.finding import LONGEST_SILENCE_S
 from beacons.health import outages
 from beacons.models.radios import Subject
@@ -64,9 +65,11 @@ class _Finder:
         self.present = {int(it["subject"]): it for it in latest_positions(facility)}
         self.can_tell = _can_tell(facility)
         self._visits = Visit.objects.in_bulk([it.visit for it in assets if it.visit])
+        said = facility.corrections.filter(subject__kind=Subject.Kind.ASSET).order_by()
+        self._facility, self._corrected = facility, set(said.values_list("subject", flat=True).distinct())
         self._last: dict[int, Any] = {}
         self._names, self._nearest = choices.area_names(facility), Nearest(facility)
-        self._history, self._zone = reverse("report-asset", args=[facility.name]), facility.zone
+        self._history = reverse("report-asset", args=[facility.name])
 
     def position(self, asset: Any) -> Any:
         if asset.pk not in self.present and asset.pk not in self._last:
@@ -78,6 +81,13 @@ class _Finder:
         if asset.pk in self.present:
             return Cell("Present", status="good")
         return Cell("Not present", status="warn") if self.can_tell else Cell("Unknown", status="neutral")
+
+    def _vouched_place(self, asset: Any, heard_s: int) -> tuple[int, int] | None:
+        """Where someone has said that it was when it was last heard, and since when."""
+        if asset.pk not in self._corrected:
+            return None
+        visits = reading.visits(self._facility, heard_s, heard_s + 1, [asset.pk])
+        return next(((it["area"], it["start_s"]) for it in visits if it["correction"]), None)
 
     def _place(self, position: Any, visit: Visit | None) -> tuple[int, Any]:
         """Its area, and since when. In doubt a current visit wins, as review is the steadier."""
@@ -93,8 +103,10 @@ class _Finder:
         if position is None:
             return Cell(str(asset), history), self._state(asset), "", "", "", "", "", "Never"
         heard_s = int(position["time_s"] - position["silent_s"])
-        name = Cell(str(asset), f"{history}&to={datetime.fromtimestamp(heard_s, self._zone).date()}")
-        area, since_s = self._place(position, self._visits.get(asset.visit))
+        name = Cell(str(asset), f"{history}&to={datetime.fromtimestamp(heard_s, self._facility.zone).date()}")
+        area, since_s = self._vouched_place(asset, heard_s) or self._place(
+            position, self._visits.get(asset.visit)
+        )
         station, distance_m = self._nearest.to(position["floor"], area, position["x_m"], position["y_m"])
         where = (
             self._names.get(area, "Between areas"),

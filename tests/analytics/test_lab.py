@@ -99,6 +99,18 @@ def test_a_lost_assets_history_opens_on_the_day_it_was_last_heard(samples, admin
         assert f"?subject={samples[1].pk}&amp;to=2026-03-02" in admin.get("/f/ward/find").text
 
 
+def test_an_asset_is_found_where_its_last_visit_was_corrected_to(samples, admin):
+    west, during = Area.objects.get(name="West"), from_ms((NINE + 1500) * 1000)
+    admin.post(
+        f"{API}/corrections",
+        {"subject": samples[1].pk, "detected_at": during, "area": west.pk},
+        "application/json",
+    )
+    assert (
+        admin.get(f"{API}/reports/find", {"q": "s2"}).json()["tables"]["assets"]["rows"][0]["area"] == "West"
+    )
+
+
 @pytest.mark.parametrize("fault", ["outage", "tracker"])
 def test_an_asset_is_not_called_absent_while_nothing_can_be_heard(samples, admin, facility, fault):
     if fault == "outage":

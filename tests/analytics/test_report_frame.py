@@ -15,6 +15,7 @@ from analytics.reports.tables import Cell, Column, Figure, Result, Table
 from analytics.views.reports import report_pages
 from beacons import due
 from floortrace import routes
+from floortrace.flows.exports import warning
 from tests.support.days import at
 from tests.support.sites import make_facility
 
@@ -107,6 +108,7 @@ def test_an_export_names_every_outage_even_when_it_has_no_rows(admin, facility):
         assert last in warnings[0] and warnings[1:] == [""] * (count - 1)
     book = zipfile.ZipFile(io.BytesIO(admin.get(PAGE, DAY | {"format": "xlsx"}).getvalue()))
     assert last in book.read("xl/worksheets/sheet2.xml").decode()
+    assert last in warning(facility)
 
 
 @pytest.mark.parametrize(
