@@ -23,7 +23,7 @@ from floortrace.status import measure_disk
 from floortrace.uploads import undoing
 from jobs import leases, queue
 from localization import recordings
-from localization.retraining import retrain_if_changed, score_if_untested
+from localization.retraining import notice_changed_rounds, retrain_if_changed, score_if_untested
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +63,7 @@ CHORES = [
     Chore(10, each_facility(score_if_untested)),
     Chore(10, each_facility(outages.check)),
     Chore(30, each_facility(ledger.forget)),
+    Chore(30, each_facility(notice_changed_rounds)),
     Chore(60, each_facility(undoing.tidy)),
     Chore(60, each_facility(recordings.end_forgotten)),
     Chore(300, forget_trails),

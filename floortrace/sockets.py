@@ -11,7 +11,6 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib import auth
 from django.core.exceptions import PermissionDenied
-from django.db import Error as DatabaseFault
 from django.http import Http404, HttpRequest, parse_cookie
 
 from beacons.api.authentication import TokenBearer
@@ -138,5 +137,5 @@ async def relay_frames() -> None:
             for frame in await in_thread(_changed_frames, set(+_listening), stamps) if +_listening else []:
                 stamps[frame.pk] = frame.stamp
                 await send_frame(frame)
-        except DatabaseFault as error:
-            log.warning("Frames could not be read: %r", error)
+        except Exception as error:  # were this task to end, every open map would freeze
+            log.warning("Frames could not be relayed: %r", error)

@@ -56,7 +56,7 @@ class LiveSession:
 
 
 def rehearse(trained: TrainedModel) -> None:
-    """Track a made-up reading, so that what the method compiles or imports is ready for the first real one."""
+    """Track a made-up reading, so that what the method compiles is ready for the first real one."""
     readings = np.zeros(len(trained.knows["anchors"]), READING)
     readings["anchor"], readings["rssi"] = trained.knows["anchors"], -70
     load(trained).live().advance(readings, 0)

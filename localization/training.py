@@ -75,12 +75,20 @@ def train_on(
         settings=dict(recipe.settings),
         file=model_file(model),
         trained_on={name: len(rows) for name, rows in counts.items()},
-        knows={"areas": _digest(layout), "anchors": [spot.id for spot in layout.anchors]},
+        knows={
+            "areas": _digest(layout),
+            "anchors": [spot.id for spot in layout.anchors],
+            "on_rounds": on_rounds(layout),
+        },
         created_at=read_at,
         layout_from=facility.layout_from,
     )
     _forget_old_models(facility)
     return trained
+
+
+def on_rounds(layout: Layout) -> list[int]:
+    return sorted(area.id for area in layout.areas if area.on_round)
 
 
 def _digest(layout: Layout) -> str:

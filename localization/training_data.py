@@ -1,9 +1,11 @@
 """Gathers what a facility's models are trained on."""
 
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import numpy as np
+from django.conf import settings
 from django.db.models import F, Q, QuerySet
 
 from beacons import packing, store
@@ -68,10 +70,15 @@ def ranging_of(facility: Facility) -> tuple[tuple[float, float], ...]:
     return tuple((distance_m, rssi) for pairs in sets for distance_m, rssi in pairs)
 
 
+def layout_with_rounds(facility: Facility) -> records.Layout:
+    layout, rooms = layout_of(facility), resolve_name(settings.ROOMS_ON_ROUNDS)(facility)
+    return replace(layout, areas=tuple(replace(area, on_round=area.id in rooms) for area in layout.areas))
+
+
 def survey_of(facility: Facility) -> records.TrainingData:
     """All but the readings, which is enough to tell what a method lacks."""
     return records.TrainingData(
-        layout_of(facility),
+        layout_with_rounds(facility),
         np.empty(0, records.READING),
         labels_of(facility),
         scans_of(facility),

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from django.utils import timezone
 from numpy.typing import NDArray
 
 from analytics import spans
@@ -16,9 +17,10 @@ from analytics.care.work import Work
 from analytics.models.care import Round
 from analytics.models.visits import Doubt
 from analytics.reports.period import Period, hours_s
-from analytics.spans import Spans
+from analytics.spans import DAY_S, Spans
 from analytics.visits import reading, store
 from analytics.visits.reading import Visits
+from facilities.models.facility import Facility
 from facilities.models.plans import Area
 from localization.engine.records import NONE
 
@@ -29,7 +31,7 @@ COUNTS = 0.2
 # The tracker may see only part of a visit, so a spell of this share of the stay could have been one.
 _PART_SEEN = 0.5
 _FRINGE_S = 120
-_DAY_S = 86_400
+_OFTEN_MIN = 240
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class Evidence:
         return next(causes, "It is in doubt when a visit began or ended")
 
 
+def rooms_on_rounds(facility: Facility) -> set[int]:
+    """The rooms at which staff are meant to call every few hours, now or soon."""
+    rounds = facility.rounds.exclude(last_day__lt=timezone.localdate(timezone=facility.zone))
+    return set(rounds.filter(every_min__lte=_OFTEN_MIN, areas__isnull=False).values_list("areas", flat=True))
+
+
 def hours_of(round: Round, days: list[date]) -> Spans:
     """One span for each of these days on which the round is in force."""
     start, end = round.start or time.min, round.end or time.min
@@ -79,7 +87,7 @@ def hours_of(round: Round, days: list[date]) -> Spans:
 def evidence_on(round: Round, start_s: int, end_s: int) -> Iterator[Evidence]:
     """The clocks were already running, so it reaches back by whole days: a due time must not drift."""
     facility, rooms = round.facility, list(round.areas.all())
-    work = Work(facility, (start_s - round.every_min * 60) // _DAY_S * _DAY_S - _DAY_S, end_s, round.group)
+    work = Work(facility, (start_s - round.every_min * 60) // DAY_S * DAY_S - DAY_S, end_s, round.group)
     whole, ids = (work.start_s, work.end_s), [room.pk for room in rooms]
     hours = hours_of(round, shifts.days_around(*whole, facility.zone))
     blind, visits, lived = work.blind(hours), work.visits_to(ids), Rooms(facility)

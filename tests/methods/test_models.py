@@ -48,6 +48,23 @@ def retrained(facility, run_jobs):
     return facility.trained_models.get(pk=job.result["model"])
 
 
+def test_a_new_round_retrains_the_tracker_once(facility, run_jobs):
+    training.activate(training.train(facility))
+    room = facility.floors.get().areas.first()
+    facility.rounds.create(name="Daily", every_min=1440).areas.add(room)
+    facility.rounds.create(name="Ended", last_day="2020-01-01").areas.add(room)
+    retraining.notice_changed_rounds(facility)
+    assert facility.changed_at is None
+
+    facility.rounds.create(name="Nights").areas.add(room)
+    retraining.notice_changed_rounds(facility)
+    assert facility.changed_at is not None
+    trained = retrained(facility, run_jobs)
+    assert trained.active and trained.knows["on_rounds"] == [room.pk]
+    retraining.notice_changed_rounds(facility)
+    assert facility.changed_at < trained.created_at
+
+
 def test_methods_are_listed_name_first(capsys):
     assert [line.split()[0] for line in command(methods, capsys).splitlines()] == list(METHODS)
 

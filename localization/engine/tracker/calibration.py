@@ -14,7 +14,7 @@ from localization.engine.tracker.doubt import Doubt, Estimates, depth_in_area, l
 from localization.engine.tracker.lesson import Lesson
 from localization.engine.tracker.places import Floats, Ints
 from localization.engine.tracker.review import smoothed
-from localization.engine.tracker.samples import SCANS, TAG, TRAFFIC, Samples, joined
+from localization.engine.tracker.samples import SCANS, TAG, TRAFFIC, Samples, in_order, joined
 from localization.engine.tracker.signals import changes, index_in
 from localization.engine.tracker.tuning import Tuning
 from localization.engine.truth import Truth, rows_at
@@ -109,8 +109,7 @@ def _blocks(truth: Truth) -> Ints:
 
 def _folds(building: Building, lesson: Lesson, pointed: Samples) -> list[tuple[Building, Samples]]:
     """Buildings fitted without some of the labels, each with those labels."""
-    labelled = joined(lesson.exact, lesson.in_areas, lesson.named)
-    labelled = labelled.where(np.lexsort((labelled.truth["time_s"], labelled.truth["subject"])))
+    labelled = in_order(joined(lesson.exact, lesson.in_areas, lesson.named))
     truth = labelled.truth
     blocks, block = np.unique(_blocks(truth), return_inverse=True)
     usable = _usable(labelled, building)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from localization.engine.records import NONE
+from localization.engine.records import NONE, Layout
+from localization.engine.tracker.motion import Stays
 from localization.engine.tracker.places import Floats, Ints, Places
 from localization.engine.tracker.signals import index_in
 from localization.engine.tracker.tuning import Tuning
@@ -17,7 +18,10 @@ NAMED_AREA_M2 = 20.0
 UNTRODDEN = 0.025
 STOP_BETWEEN_STAYS = 0.03  # where labels name areas, people go from one stay to the next
 FEWEST_STAYS = 20
-ROOM_APPEAL, LEAST_APPEAL = 0.3, 0.02
+LABELS_WORTH = 30  # stays
+APPEAL_POWER = 1.5  # above one, as the filter is surer of the signals than they deserve
+LEAST_APPEAL = 0.02
+FAVOUR_POWER = 0.75
 
 
 def place_prior(places: Places, truth: Truth, named_share: Floats, tuning: Tuning) -> NDArray[np.float32]:
@@ -46,26 +50,31 @@ def with_gait(tuning: Tuning, truth: Truth) -> Tuning:
     )
 
 
-def unrest(places: Places, truth: Truth) -> Floats:
-    """By cell, the further chance in a second that a stay ends, in areas where stays are short."""
+def stay_lengths(places: Places, truth: Truth) -> Stays:
+    """Areas where stays are short are left sooner. Rooms share one length, as each has few labels."""
     seconds, stays, index = _stays(places, truth)
     usual = (stays.sum() + 1) / (seconds.sum() + 300)
-    return np.clip((stays + 1) / (seconds + 1 / usual) - 2 * usual, 0, 0.5)[index]
+    unrest = np.clip((stays + 1) / (seconds + 1 / usual) - 2 * usual, 0, 0.5)[index]
+    rooms = np.unique(index[places.room[: places.cells] != NONE])
+    known = stays[rooms].sum() >= FEWEST_STAYS
+    return Stays(unrest, seconds[rooms].sum() / stays[rooms].sum() if known else 0.0)
 
 
-def room_appeal(places: Places, labels: Truth, stays: Ints) -> Floats:
-    """By cell, how readily its room is entered.
+def room_appeal(places: Places, layout: Layout, labels: Truth, traffic: Ints) -> Floats:
+    """By cell, how readily its room is entered. `traffic` has the room of each stay found without a label.
 
-    `stays` are the rooms that ordinary traffic stayed in. Labels serve where there are too few of those.
-    They follow few people, so they count for less, and a room with no label is still found.
+    Labels follow few people, so they count for few stays, and a room with no label is still found.
     """
     rooms, index = np.unique(places.room, return_inverse=True)
-    top, power = 1.0, 2
-    if len(stays) < FEWEST_STAYS:
-        stays = labels["area"][np.unique(labels["group"], return_index=True)[1]]
-        top, power = (ROOM_APPEAL, 1) if len(stays) >= FEWEST_STAYS else (1.0, 0)
-    counts = np.bincount(index_in(rooms, stays[np.isin(stays, rooms)]), minlength=len(rooms)) + 2.0
-    appeal = top * np.maximum((counts / counts.max(initial=1)) ** power, LEAST_APPEAL)
+    labelled, found = (
+        np.bincount(index_in(rooms, stays[np.isin(stays, rooms) & (stays != NONE)]), minlength=len(rooms))
+        for stays in (labels["area"][np.unique(labels["group"], return_index=True)[1]], traffic)
+    )
+    if labelled.sum() + found.sum() < FEWEST_STAYS:
+        return np.ones(len(index))
+    counts = found + labelled * min(1, LABELS_WORTH / max(labelled.sum(), 1)) + 2
+    counts[np.isin(rooms, [area.id for area in layout.areas if area.on_round])] = counts.max()
+    appeal = np.maximum((counts / counts.max()) ** APPEAL_POWER, LEAST_APPEAL)
     return np.where(rooms == NONE, 1, appeal)[index]
 
 
@@ -83,12 +92,18 @@ def _trodden(places: Places, walks: Truth) -> Floats:
 
 
 def _favoured(places: Places, truth: Truth) -> Floats:
-    """Open areas lean part of the way to their labelled time. Rooms do not, as most are seldom labelled."""
+    """Open areas lean most of the way to their labelled time.
+
+    Rooms do not, as most are seldom labelled. They are level with the ways that lead to them, or they would
+    be hard to leave, and their appeal would not tell at the door.
+    """
     seconds, stays, index = _stays(places, truth)
-    if stays.sum() < FEWEST_STAYS:
+    outside = places.room[: places.cells] == NONE
+    if stays.sum() < FEWEST_STAYS or not outside.any():
         return np.ones(places.cells)
     density = (seconds + seconds.mean() / 5) / np.bincount(index)
-    return np.where(places.room[: places.cells] == NONE, np.sqrt(density / density.max())[index], 1)
+    weight = ((density / density.max()) ** FAVOUR_POWER)[index]
+    return np.where(outside, weight, np.percentile(weight[outside], 10))
 
 
 def _stays(places: Places, truth: Truth) -> tuple[Ints, Ints, Ints]:

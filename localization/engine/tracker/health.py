@@ -21,6 +21,7 @@ TAG_WEIGHT = 5.0
 BIAS_PRIOR, SMALL_BIAS_DB = 15.0, 2.0
 MOVED_AT, MENDED_AT, JUDGED_AFTER = 1.6, 0.8, 8.0  # misfit beyond the other anchors', and sightings
 DRIFTED_AT = 2.0
+STRAYS = 2  # hearings in one sighting that may be chance
 
 
 class Lapse(NamedTuple):
@@ -133,7 +134,7 @@ class Health:
         heard = np.zeros(len(self.missed), bool)
         heard[anchor] = True
         if self.lapses is not None:
-            for a in np.flatnonzero(heard & (self.missed >= DOUBT_AFTER)):
+            for a in np.flatnonzero(heard & (self.missed >= DEAD_AFTER)):
                 self.lapses.append(Lapse(int(a), self.heard_s[a], time_s[anchor == a].min(), False))
         visited, counts = np.unique(places.astype(np.int64), return_counts=True)
         quiet = np.flatnonzero(~heard)
@@ -154,9 +155,11 @@ class Health:
             tag[np.isnan(change)] = NONE
             error = np.where(tag == NONE, error, change)
         misfit = np.minimum((error - self.bias_db[anchor]) ** 2 * kernel.PRECISION[entry[:, 1]], 9)
-        misfit += np.clip(-kernel.HEARING_STEP * entry[:, 2] + np.log(building.loudest[anchor]) - 3, 0, 4)
         firsts = np.flatnonzero(changes(subject, anchor))
         counts = np.diff(np.append(firsts, len(anchor)))
+        # Any anchor is heard from afar now and then, and of one that people seldom pass little else is heard.
+        afar = np.clip(-kernel.HEARING_STEP * entry[:, 2] + np.log(building.loudest[anchor]) - 3, 0, 4)
+        misfit += afar * np.repeat(np.clip((counts - STRAYS) / STRAYS, 0, 1), counts)
         xy = building.places.xy[place]
         roamed = np.hypot(*(np.maximum.reduceat(xy, firsts) - np.minimum.reduceat(xy, firsts)).T)
         weight = np.where(roamed > 3, 1, STILL_WEIGHT) * np.minimum(counts / 5, 1)

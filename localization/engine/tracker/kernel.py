@@ -1,7 +1,8 @@
 """The inner loops of the filter and the smoother, compiled by Numba.
 
 A belief is a short list of places, with a probability for each mode of each. The code is plain loops
-over arrays made elsewhere, since that is what compiles quickly.
+over arrays made elsewhere, since that is what compiles quickly. It is one file because Numba's cache does
+not notice a change in another.
 """
 
 from typing import Any, NamedTuple

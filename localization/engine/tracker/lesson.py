@@ -12,8 +12,8 @@ from localization.engine.needs import is_placed, placed_anchors
 from localization.engine.records import NONE, POSITION, Layout, Positions, TrainingData
 from localization.engine.tracker.building import HEARING, Building, likeliest_places
 from localization.engine.tracker.doubt import Doubt
-from localization.engine.tracker.habits import place_prior, room_appeal, unrest, with_gait
-from localization.engine.tracker.motion import NO_LINKS, plan_motion
+from localization.engine.tracker.habits import place_prior, room_appeal, stay_lengths, with_gait
+from localization.engine.tracker.motion import NO_LINKS, UNKNOWN_STAYS, plan_motion
 from localization.engine.tracker.named import fit_names
 from localization.engine.tracker.pathloss import PathLoss
 from localization.engine.tracker.places import Floats, Ints, lay_out
@@ -23,6 +23,7 @@ from localization.engine.tracker.samples import (
     TAG,
     TRAFFIC,
     Samples,
+    in_order,
     joined,
     samples_of,
     survey_of,
@@ -31,7 +32,11 @@ from localization.engine.tracker.samples import (
 from localization.engine.tracker.signals import Seconds, index_in
 from localization.engine.tracker.tuning import Tuning
 
-MAX_GUESSED_S = 12_000  # seconds that each round of expectation-maximisation places
+# The seconds that each round of expectation-maximisation places: those of labelled areas, and of traffic.
+MOST_LABELLED_S, MOST_UNLABELLED_S = 60_000, 12_000
+# Few ways lead through a door, so one that does is faint at first. A building of up to this many cells
+# can afford to keep far fainter ones.
+FEW_CELLS, FAINTER = 15_000, 1 / 30
 SURVEYED_SHARE, PATCH_M = 0.25, 4.0  # of a floor's patches; with fewer labelled, its traffic is learnt from
 LEVEL_SHARE = 0.38
 NOTHING_TO_LEARN = (
@@ -59,6 +64,8 @@ class Lesson:
             self._arrange(data, learnable)
         seconds = self.exact.seconds
         self.tuning = with_gait(tuning, self.labels)
+        if (self.cells.room != NONE).any() and len(self.cells) <= FEW_CELLS:
+            self.tuning = replace(self.tuning, prune=tuning.prune * FAINTER)
         self.physics = PathLoss.from_physics(len(self.anchors), seconds.rssi)
         self.room_stays = np.empty(0, np.int64)  # the room of each stay in the traffic, once that is known
         self.tag_spots = _tag_spots(data.layout)
@@ -80,8 +87,10 @@ class Lesson:
         self.exact = samples.where(point & np.isin(truth["floor"], list(cells.grid_of)))
         self.named, self.in_areas = samples.where(area & ~drawn), samples.where(drawn)
         self.traffic = samples.where(truth["group"] == TRAFFIC)
-        traffic = (truth["group"] == TRAFFIC) & self._lacks_survey()
-        self.vague = thinned(samples.where((drawn | traffic) & (truth["subject"] != SCANS)), MAX_GUESSED_S)
+        guessed = [thinned(samples.where(drawn & (truth["subject"] != SCANS)), MOST_LABELLED_S)]
+        if self._lacks_survey():
+            guessed.append(thinned(self.traffic, MOST_UNLABELLED_S))
+        self.vague = in_order(joined(*guessed))
 
     def _lacks_survey(self) -> bool:
         labelled = self.scattered()
@@ -121,11 +130,13 @@ class Lesson:
             places, np.r_[pointed.truth[pointed.truth["walking"]], self.in_areas.truth], share, tuning
         )
         if tuning.habits:
-            prior[: places.cells] *= room_appeal(self.cells, self.in_areas.truth, self.room_stays)
-        restless = unrest(places, self.in_areas.truth) * tuning.habits
+            prior[: places.cells] *= room_appeal(
+                self.cells, self.layout, self.in_areas.truth, self.room_stays
+            )
+        stays = stay_lengths(places, self.in_areas.truth) if tuning.habits else UNKNOWN_STAYS
         return Building(
             places=places,
-            motion=plan_motion(places, self.layout, prior, links, tuning, restless),
+            motion=plan_motion(places, self.layout, prior, links, tuning, stays),
             tuning=replace(tuning, level_weight=tuning.level_weight * _level_share(table, prior)),
             doubt=Doubt.assumed(places, self._assumed_error_m()),
             prior=prior,

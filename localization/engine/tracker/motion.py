@@ -39,6 +39,16 @@ class Motion(NamedTuple):
     near: NDArray[np.uint32]  # the places that its moves reach
 
 
+class Stays(NamedTuple):
+    """What labels show of how long people stay."""
+
+    unrest: Floats | float  # by cell, the further chance in a second that someone settled stirs
+    room_s: float  # the mean stay in a room, or zero
+
+
+UNKNOWN_STAYS = Stays(0.0, 0.0)
+
+
 def mode_changes(tuning: Tuning) -> NDArray[np.float32]:
     same = np.eye(8)
     veer = (np.roll(same, 1, axis=1) + np.roll(same, -1, axis=1)) / 2
@@ -61,18 +71,22 @@ def _first_modes(tuning: Tuning) -> NDArray[np.float32]:
 
 
 def plan_motion(
-    places: Places, layout: Layout, prior: Floats, named: Links, tuning: Tuning, unrest: Floats | float = 0.0
+    places: Places, layout: Layout, prior: Floats, named: Links, tuning: Tuning, stays: Stays = UNKNOWN_STAYS
 ) -> Motion:
     """`named` links the places that are only names."""
     cells, names = np.arange(places.cells), np.arange(places.cells, len(places))
-    unrest = np.broadcast_to(unrest, len(cells))
+    unrest = np.broadcast_to(stays.unrest, len(cells))
     stills = (
         (PAUSED, PAUSED, np.ones(len(cells))),
         (SETTLED, SETTLED, 1 - unrest),
         (SETTLED, PAUSED, unrest),
     )
     parts = [(cells * MODES + mode, cells * MODES + to, chance) for mode, to, chance in stills]
-    parts += _steps(places, layout, prior, tuning)
+    ahead, passes = _ways(places, layout, prior, tuning)
+    if stays.room_s:
+        parts += _leaving(places, ahead, passes, stays.room_s)
+        passes = _even_doors(places, ahead, passes, prior)
+    parts += _steps(places, ahead, passes, tuning)
     parts += _floor_changes(places, layout)
     parts += [(names * MODES + mode, names * MODES + SETTLED, np.ones(len(names))) for mode in range(SETTLED)]
     parts.append((named[0] * MODES + SETTLED, named[1] * MODES + SETTLED, named[2]))
@@ -95,8 +109,8 @@ def plan_motion(
     )
 
 
-def _steps(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> Iterator[Links]:
-    """A step into a less likely cell may fail, and whoever is stopped turns towards an open way."""
+def _ways(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> tuple[Ints, Floats]:
+    """By heading and cell, the cell ahead and the chance of getting there, which is less if it is less likely."""
     cells = np.arange(places.cells)
     ahead, passes = np.empty((8, len(cells)), np.int64), np.empty((8, len(cells)))
     for heading, step in enumerate(HEADINGS * places.cell_m):
@@ -104,6 +118,37 @@ def _steps(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> Ite
         inside = np.abs(places.xy[to] - places.xy[cells] - step).sum(axis=1) < 1e-3
         passes[heading] = inside * np.minimum(1, prior[to] / prior[cells])
         passes[heading] *= _through_walls(places, layout, cells, to) if tuning.plan else 1
+    return ahead, passes
+
+
+def _leaving(places: Places, ahead: Ints, passes: Floats, stay_s: float) -> Iterator[Links]:
+    """People make for the door, which wandering alone would take many times a stay's length to find."""
+    room = places.room[: places.cells]
+    outward = (room != NONE) & (room[ahead] != room)
+    for each in np.unique(room[outward.any(axis=0)]):
+        cells = np.flatnonzero(room == each)
+        chance = (passes * outward)[:, cells]
+        doors = np.unique(ahead[:, cells][chance >= chance.max() / 2])
+        nearest = doors[np.square(places.xy[cells, None] - places.xy[doors]).sum(axis=2).argmin(axis=1)]
+        for mode in (PAUSED, SETTLED):
+            yield cells * MODES + mode, nearest * MODES + PAUSED, np.full(len(cells), 1 / stay_s)
+
+
+def _even_doors(places: Places, ahead: Ints, passes: Floats, prior: Floats) -> Floats:
+    """How often a room is entered is for its prior to say, not for how many cells its door happens to span."""
+    room = places.room[: places.cells]
+    inward = (room[ahead] != NONE) & (room[ahead] != room)
+    entered = np.unique(room[ahead][inward], return_inverse=True)[1]
+    unhindered = passes / np.minimum(1, prior[ahead] / prior[: places.cells])
+    width = np.bincount(entered, unhindered[inward])
+    evened = passes.copy()
+    evened[inward] *= np.minimum(1, np.percentile(width, 25) / width)[entered]
+    return evened
+
+
+def _steps(places: Places, ahead: Ints, passes: Floats, tuning: Tuning) -> Iterator[Links]:
+    """Whoever is stopped turns towards an open way."""
+    cells = np.arange(places.cells)
     for heading, step in enumerate(HEADINGS):
         appeal = (passes + 1e-6) * np.roll(SWERVE, heading)[:, None]
         ways = np.argsort(-appeal, axis=0, kind="stable")[:2]

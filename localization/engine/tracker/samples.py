@@ -47,6 +47,11 @@ def joined(*parts: Samples) -> Samples:
     return Samples(np.concatenate(truth), np.concatenate(second), seconds[0])
 
 
+def in_order(samples: Samples) -> Samples:
+    """By subject and time."""
+    return samples.where(np.lexsort((samples.truth["time_s"], samples.truth["subject"])))
+
+
 def thinned(samples: Samples, most: int) -> Samples:
     """At most this many samples, in pieces of two minutes, shared as evenly as can be among the areas."""
     truth = samples.truth

@@ -1,7 +1,7 @@
 """Learns a building from its plan, its labels and its ordinary traffic."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from localization.engine.tracker.tuning import Tuning
 
 MOST_TRAFFIC_S = 60_000
 STAY_S = 45
-ROUGH = 1e-3
 
 
 def learn(data: TrainingData, settings: Mapping[str, Any], progress: Progress) -> Building:
@@ -59,8 +58,7 @@ def _guess(building: Building, samples: Samples) -> Samples:
 
 def _room_stays(building: Building, traffic: Samples) -> Ints:
     """The room of each stay that the smoother finds."""
-    quick = replace(building, tuning=replace(building.tuning, prune=ROUGH))
-    place = estimates_of(quick, traffic)["place"]
+    place = estimates_of(building, traffic)["place"]
     room = np.where(place == NONE, NONE, building.places.room[place])
     firsts = np.flatnonzero(changes(room, traffic.truth["subject"]))
     stays = room[firsts[np.diff(np.append(firsts, len(room))) >= STAY_S]]
