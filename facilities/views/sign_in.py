@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from axes.helpers import get_client_ip_address
 from axes.utils import reset as lift_lockout
 from django import forms
 from django.contrib import messages
@@ -39,7 +40,7 @@ class SignInForm(AuthenticationForm):
 
     def clean(self) -> dict[str, Any]:
         assert self.request is not None
-        if lockout.is_locked_out(self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"]):
+        if lockout.is_locked_out(self.cleaned_data.get("username", ""), get_client_ip_address(self.request)):
             raise forms.ValidationError("Too many wrong passwords have been tried.", "locked_out")
         return super().clean()
 

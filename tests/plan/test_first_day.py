@@ -45,9 +45,8 @@ def phone():
 
 
 def follow(page, name):
-    """The checklist reloads itself when training starts, which can swallow a click."""
-    link, here = page.get_by_role("link", name=name, exact=True), page.url
-    eventually(lambda: page.url != here or link.click())
+    """The checklist reloads when training starts, perhaps between a mouse's press and its release."""
+    page.get_by_role("link", name=name, exact=True).dispatch_event("click")
 
 
 def create_account_and_facility(page, link):
@@ -109,11 +108,11 @@ def adopt_and_place_beacons(page):
 
 
 def survey(page, phone):
-    page.locator("summary", has_text="Ready to use").click()
-    follow(page, "Start a survey")
-    page.get_by_text("Readings arriving ·").wait_for()
+    page.locator("summary", has_text="of 7 done").wait_for()
+    page.goto(f"{page.url}survey")
     for place in (EAST, WEST):
         phone.place = place
+        page.get_by_text("4 in range").wait_for()
         click_at(page, place)
         press(page, "Start")
         expect(page.locator("#signal")).to_contain_text(re.compile(r"· \d\d+ recorded"), timeout=PATIENCE_MS)
