@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
     with progress_bar() as progress:
         upload = load_files(facility, args.kind, args.files, _choices(args), progress)
     audit.record(facility, "the command line", audit.Kind.CHANGE, f"Uploaded {upload.kind}: {upload}")
-    print(*_summary(facility, upload.result or {}), sep="\n")
+    print(*_summary(facility, upload.result or {}, upload.kind == Upload.Kind.SALES), sep="\n")
 
 
 def _choices(args: Namespace) -> dict[str, Any]:
@@ -59,9 +59,10 @@ def _choices(args: Namespace) -> dict[str, Any]:
     return said | {"columns": dict(pair.rsplit("=", 1) for pair in args.column), "adopt_all": args.adopt}
 
 
-def _summary(facility: Facility, result: dict[str, Any]) -> Iterator[str]:
+def _summary(facility: Facility, result: dict[str, Any], of_sales: bool) -> Iterator[str]:
+    form = "%Y-%m-%d" if of_sales else "%Y-%m-%d %H:%M:%S"
     span = [
-        f"{datetime.fromisoformat(result[end]).astimezone(facility.zone):%Y-%m-%d %H:%M:%S}"
+        datetime.fromisoformat(result[end]).astimezone(facility.zone).strftime(form)
         for end in ("start", "end")
         if result[end]
     ]
@@ -73,7 +74,8 @@ def _summary(facility: Facility, result: dict[str, Any]) -> Iterator[str]:
         yield from (
             f"  {it['file']}, line {it['line']}: {_printable(it['text'])}" for it in dropped["examples"]
         )
-    for key, heading in (("adopted", "Added"), ("unknown", "Not known (--adopt adds them)")):
+    unknown = "In no area yet" if of_sales else "Not known (--adopt adds them)"
+    for key, heading in (("adopted", "Added"), ("unknown", unknown)):
         if names := [_printable(each["name"]) for each in result[key]]:
             yield f"{heading}: {', '.join(names[:10])}{'…' * (len(names) > 10)}"
     if any(table["remembered"] for table in result["tables"]):
