@@ -12,7 +12,7 @@ from beacons.identity import VISITOR_PREFIX, device_key
 from beacons.models.radios import Anchor, Device, Subject
 from facilities.models.facility import Facility
 
-_KEYS_A_QUERY = 5_000
+_KEYS_A_QUERY = 250  # SQLite keeps its last 128 statements, at about 200 bytes a parameter
 _IDLE_REFRESHES = 30  # so a phone that sends now and then costs no query of its own
 _MOST_IDLE_KEYS = 5_000
 

@@ -6,7 +6,6 @@ from collections.abc import Collection
 
 from django.utils import timezone
 
-from beacons.attribution import among
 from beacons.models.radios import Device, Subject
 from beacons.models.tokens import Token
 from facilities.errors import Refusal
@@ -52,12 +51,12 @@ def find_token(secret: str, desk: bool = False) -> Token | None:
 
 def unchanged(tokens: Collection[Token]) -> set[str]:
     """The digests of those that still work, and write for the same device. Their facilities are read anew."""
-    usable = Token.objects.filter(among("pk", [token.pk for token in tokens]), revoked_at=None)
-    rows = set(usable.values_list("digest", "subject", "device__key"))
     facilities = Facility.objects.in_bulk({token.facility_id for token in tokens})
+    usable = Token.objects.filter(facility__in=list(facilities), revoked_at=None)
+    rows = set(usable.values_list("digest", "subject", "device__key"))
     same = [it for it in tokens if (it.digest, it.subject_id, it.device and it.device.key) in rows]
     for token in same:
-        token.facility = facilities.get(token.facility_id, token.facility)
+        token.facility = facilities[token.facility_id]
     return {token.digest for token in same}
 
 
