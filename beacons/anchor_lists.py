@@ -33,6 +33,12 @@ _BARE = {
 _ID_LIKE = re.compile(r"[0-9a-f]{2}([:-]?[0-9a-f]{2}){5}", re.IGNORECASE)
 
 
+def _width(table: "Table") -> int:
+    """A separator at the end of each line makes no column."""
+    filled = [table.sample[column].count() > 0 for column in table.columns]
+    return len(filled) - (len(filled) > 2 and filled[-2:] == [True, False])
+
+
 def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
     """Each row's line, then its `FIELDS`."""
     from beacons.tables.grid import LINE
@@ -41,8 +47,8 @@ def _rows(table: "Table") -> Iterator[tuple[Any, ...]]:
     # A first line that begins with something like an id is no header, though the reader took it for one.
     if table.has_header and ("anchor" not in table.match(FIELDS) or _ID_LIKE.search(table.columns[0])):
         raise Refusal(f"{table.name} needs a first line that names its columns, such as: id, name, x, y")
-    if not table.has_header and len(table.columns) in _BARE:
-        table.found = dict(zip(_BARE[len(table.columns)], table.columns, strict=True))
+    if not table.has_header and (fields := _BARE.get(_width(table))):
+        table.found = dict(zip(fields, table.columns, strict=False))
     for chunk in table.read(FIELDS, required=["anchor"]):
         point = [table.check(chunk, axis, read_numbers(chunk[axis]), "a number") for axis in ("x_m", "y_m")]
         yield from zip(

@@ -8,6 +8,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from beacons.anchor_lists import read_list
 from beacons.tables import limits
 from beacons.tables.files import open_table, open_tables
 from beacons.tables.numbers import read_amounts, read_exact_ids, read_ids, read_numbers
@@ -98,6 +99,14 @@ def test_lines_are_numbered_as_an_editor_shows_them(monkeypatch, chunk_chars):
     monkeypatch.setattr(limits, "CHUNK_CHARS", chunk_chars)
     content = b'Title\n\narea,x_m\n\n"two\n\nlines",1\n27" screen,2\n\n"a ""b""",3\n'
     assert rows(content) == [(5, "two\n\nlines", "1"), (8, '27" screen', "2"), (10, 'a "b"', "3")]
+
+
+@pytest.mark.parametrize("end", [b"\n", b",\n"])
+def test_a_beacon_list_with_no_header_is_told_by_its_columns(end):
+    [beacon] = read_list(b"D0:11:22:33:44:01,Hall" + end, "list.csv", [], None)
+    assert (beacon["code"], beacon["name"]) == ("D0:11:22:33:44:01", "Hall")
+    with pytest.raises(Refusal, match="UTF-8"):
+        read_list("D0:11:22:33:44:01,Kuchyně".encode("cp1250") + end, "list.csv", [], None)
 
 
 def test_a_table_with_no_header_keeps_its_first_row():
