@@ -91,13 +91,17 @@ def show(totals: dict[str, Counter[tuple[str, str]]]) -> None:
 
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11], help="one simulated home each")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[10, 11, 12, 13], help="one simulated home each"
+    )
     parser.add_argument("--method", default=DEFAULT_METHOD)
-    args, totals = parser.parse_args(argv), dict[str, Counter[tuple[str, str]]]()
+    args, rows, totals = parser.parse_args(argv), {}, dict[str, Counter[tuple[str, str]]]()
     for seed in args.seeds:
         sim = CareHome(seed)
         facility = surveyed(sim, f"care-{seed}")
         set_rounds(facility)
         track_held_out(facility, sim, args.method)
-        totals = {name: count + totals.get(name, Counter()) for name, count in tally(facility, sim).items()}
-    show(totals)
+        counts = tally(facility, sim)
+        rows[f"home {seed}"] = counts["Floortrace"]
+        totals = {name: count + totals.get(name, Counter()) for name, count in counts.items()}
+    show(rows | totals)

@@ -2,7 +2,8 @@
 
 It runs on the simulated lab and shop, or on the site folders that are named. `--day` adds the memory
 that a 24-hour track takes. `--ablate` instead takes out each ingredient in turn, on the simulated
-sites: the mean error of review in metres, and the macro F1 for the care home.
+sites: the mean error of review in metres, and the macro F1 for the care home. `--care` instead compares
+it with the nursing paper's methods on the simulated care home, leaving out a day at a time.
 """
 
 import argparse
@@ -22,7 +23,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks._simulated import Scene, error_m, macro_f1, said_at
 from floortrace.simulator.sites import simulate
 from floortrace.sites.importing import import_site
+from localization.engine.catalogue import Recipe
 from localization.engine.contract import Options
+from localization.engine.evaluation.comparison import compare
 from localization.engine.records import Readings, TrainingData, second_of
 from localization.engine.tracker.model import Tracker
 from localization.engine.tracker.signals import changes, seconds_of
@@ -49,10 +52,13 @@ def main(argv: list[str]) -> None:
     parser.add_argument("sites", nargs="*", type=Path)
     parser.add_argument("--day", action="store_true")
     parser.add_argument("--ablate", action="store_true")
+    parser.add_argument("--care", action="store_true")
     args = parser.parse_args(argv)
     with threadpool_limits(1):
         if args.ablate:
             return ablate()
+        if args.care:
+            return care_home()
         sites = {site.name: training_data(import_site(site).facility) for site in args.sites}
         print(f"{'':10}{'training':>10}{'live':>10}{'review':>10}{'forest':>10}   (subject-seconds/CPU s)")
         for name, data in (sites or {name: simulated(name, 1)[0] for name in ("lab", "shop")}).items():
@@ -78,6 +84,16 @@ def ablate() -> None:
             )
             figures.append(macro_f1(*pair) if name == "care" else error_m(*pair).mean())
         print(f"{ingredient:26}", *(f"{figure:6.2f}" for figure in figures), flush=True)
+
+
+def care_home() -> None:
+    paper = {"preset": "nursing-paper"}
+    recipes = [Recipe("tracker"), Recipe("forest", settings=paper), Recipe("forest", "spri", paper)]
+    print(f"{'':32}{'macro F1':>10}{'weighted F1':>13}")
+    for result in compare(Scene(simulate("care")).survey(), recipes)["results"]:
+        print(
+            f"{result['name']:32}{result['scores']['macro_f1']:10.2f}{result['scores']['weighted_f1']:13.2f}"
+        )
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:

@@ -67,7 +67,7 @@ def retrain(facility: Facility, progress: Progress) -> dict[str, int]:
 
 
 def _is_outdated(active: TrainedModel, trained: TrainedModel) -> bool:
-    """A model of other areas or rounds than today's, or of things that were deleted, must go whatever it scores."""
+    """A model of other areas or rounds than today's, or of what was deleted, must go whatever it scores."""
     return (
         active.layout_from != trained.layout_from
         or active.knows["areas"] != trained.knows["areas"]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks._simulated import Scene, error_m, macro_f1, said_at
+from floortrace.simulator.care import NEVER_HEARD, ROUND_ROOMS
 from floortrace.simulator.sites import simulate
 from localization.engine.contract import Options
 from localization.engine.tracker.model import Tracker
@@ -90,6 +91,35 @@ def test_a_moved_gateway_is_distrusted_and_a_weaker_one_is_corrected():
     assert error_m(*said_at(truth, positions)).mean() < 1.5
     tag = scene.layout.reference_tags[0]
     assert set(positions[positions["subject"] == tag.id][["x_m", "y_m"]].tolist()) == {(tag.x_m, tag.y_m)}
+
+
+def test_a_survey_is_asked_for_once_several_gateways_have_moved():
+    scene = Scene(simulate("lab"))
+    model = Tracker.train(scene.survey(), QUICK)
+    scene.sim.move("gateway-01", scene.clock(10), 22, 12)
+    scene.sim.move("gateway-08", scene.clock(10), 1, 1)
+    assert followed(model, traffic(scene, 0.2)[0])[1].needs_survey
+
+
+@pytest.fixture(scope="module")
+def home_on_rounds(home):
+    scene, survey, *_ = home
+    areas = tuple(replace(area, on_round=area.name in ROUND_ROOMS) for area in scene.layout.areas)
+    model = Tracker.train(replace(survey, layout=replace(survey.layout, areas=areas)), QUICK)
+    return model, [area.id for area in areas if area.on_round], *traffic(scene, 8, start_h=15)
+
+
+def test_the_rooms_of_a_round_are_found(home_on_rounds):
+    model, rooms, readings, truth = home_on_rounds
+    true, said = said_at(truth, model.review(readings))
+    right = true["area"] == said["area"]
+    assert right.mean() > 0.75
+    assert right[np.isin(true["area"], rooms)].mean() > 0.7
+
+
+def test_a_beacon_that_is_mostly_heard_from_afar_is_not_taken_for_moved(home_on_rounds):
+    model, _, readings, _ = home_on_rounds
+    assert [fault.kind for fault in followed(model, readings)[1].faults] == ["dead"] * len(NEVER_HEARD)
 
 
 def test_a_care_home_is_followed_with_honest_confidence_even_into_a_room_with_no_label(home):

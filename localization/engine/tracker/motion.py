@@ -110,7 +110,7 @@ def plan_motion(
 
 
 def _ways(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> tuple[Ints, Floats]:
-    """By heading and cell, the cell ahead and the chance of getting there, which is less if it is less likely."""
+    """By heading and cell, the cell ahead and the chance of getting there. A less likely cell resists."""
     cells = np.arange(places.cells)
     ahead, passes = np.empty((8, len(cells)), np.int64), np.empty((8, len(cells)))
     for heading, step in enumerate(HEADINGS * places.cell_m):
@@ -135,7 +135,7 @@ def _leaving(places: Places, ahead: Ints, passes: Floats, stay_s: float) -> Iter
 
 
 def _even_doors(places: Places, ahead: Ints, passes: Floats, prior: Floats) -> Floats:
-    """How often a room is entered is for its prior to say, not for how many cells its door happens to span."""
+    """How often a room is entered must follow its prior, not how many cells its door happens to span."""
     room = places.room[: places.cells]
     inward = (room[ahead] != NONE) & (room[ahead] != room)
     entered = np.unique(room[ahead][inward], return_inverse=True)[1]

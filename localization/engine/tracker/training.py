@@ -16,6 +16,7 @@ from localization.engine.tracker.samples import SCANS, Samples, joined, thinned
 from localization.engine.tracker.signals import changes, index_in
 from localization.engine.tracker.tuning import Tuning
 
+EARLY_ROUND_S = 12_000  # enough to get the map roughly right, which is all that the next round needs
 MOST_TRAFFIC_S = 60_000
 STAY_S = 45
 
@@ -33,14 +34,14 @@ def learn(data: TrainingData, settings: Mapping[str, Any], progress: Progress) -
     rounds = lesson.tuning.rounds if len(lesson.vague.truth) else 0
     for done in range(rounds):
         progress(0.2 + 0.3 * done / rounds, "Learning from where people went")
-        pointed = joined(fixed, _guess(building, lesson.vague))
+        vague = lesson.vague if done == rounds - 1 else thinned(lesson.vague, EARLY_ROUND_S)
+        pointed = joined(fixed, _guess(building, vague))
         building = lesson.fit(pointed, lesson.named)
-    if lesson.tuning.habits and np.isin(lesson.in_areas.truth["area"], lesson.cells.room).any():
+    rooms_labelled = np.isin(lesson.in_areas.truth["area"], lesson.cells.room).any()
+    if lesson.tuning.habits and rooms_labelled and len(lesson.traffic.truth):
         progress(0.5, "Learning which rooms are visited")
-        traffic = thinned(lesson.traffic, MOST_TRAFFIC_S)
-        for _ in range(2 if len(traffic.truth) else 0):
-            lesson.room_stays = _room_stays(building, traffic)
-            building = lesson.fit(pointed, lesson.named)
+        lesson.room_stays = _room_stays(building, thinned(lesson.traffic, MOST_TRAFFIC_S))
+        building = lesson.fit(pointed, lesson.named)
     progress(0.6, "Checking against held-out labels")
     return calibrated(building, lesson, pointed) if lesson.tuning.tuned else building
 
