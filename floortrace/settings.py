@@ -120,6 +120,7 @@ _SQLITE = {
     "OPTIONS": {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
+        "cached_statements": 32,  # each length of a list of ids is another statement, and some are large
         # An acknowledged push survives a power cut, and what is erased leaves the file.
         "init_command": (
             "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA journal_size_limit=67108864"

@@ -23,6 +23,7 @@ Progress = Callable[[float, str], None]  # the share done, and what is being don
 
 SILENT_AFTER = {Job.State.QUEUED: timedelta(seconds=10), Job.State.RUNNING: timedelta(seconds=30)}
 MOST_ATTEMPTS = 3
+_DIED = f"Its process died {MOST_ATTEMPTS} times. The server may be short of memory."
 _SHOWN = 10
 
 log = logging.getLogger(__name__)
@@ -106,12 +107,10 @@ def cancel(job: Job) -> None:
     finish(job, Job.State.CANCELLED, "Cancelled.")
 
 
-def retry(job: Job) -> None:
-    """For a job whose process has died."""
+def retry(job: Job, why: str = _DIED) -> None:
+    """For a job that was interrupted. `why` is what it fails with, if that was its last attempt."""
     if job.attempt >= MOST_ATTEMPTS:
-        finish(
-            job, Job.State.FAILED, f"Its process died {job.attempt} times. The server may be short of memory."
-        )
+        finish(job, Job.State.FAILED, why)
     elif update(job, state=Job.State.QUEUED, progress=0, message="Interrupted. It will start again."):
         ring(job)
 

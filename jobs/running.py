@@ -51,11 +51,14 @@ def run(job: Job) -> None:
         queue.finish(job, Job.State.FAILED, str(refusal))
     except Exception as error:
         log.exception("The job %r failed", job.title)
-        if isinstance(error, DatabaseError | InterfaceError) and not connection.in_atomic_block:
+        why = f"An unexpected error stopped it: {type(error).__name__}: {error}"
+        if not isinstance(error, DatabaseError | InterfaceError):
+            queue.finish(job, Job.State.FAILED, why)
+            return
+        # The database was away or locked, or something that the job used was deleted under it.
+        if not connection.in_atomic_block:
             connection.close()
-        queue.finish(
-            job, Job.State.FAILED, f"An unexpected error stopped it: {type(error).__name__}: {error}"
-        )
+        queue.retry(job, why)
     else:
         queue.finish(job, Job.State.DONE, progress=1, result=result)
 

@@ -8,6 +8,7 @@ import uvicorn
 from django.test import Client
 
 from beacons.intake import intake
+from floortrace import shedding
 from jobs import running
 from jobs.models import Job
 from tests.support.programs import eventually, need
@@ -75,6 +76,7 @@ def run_jobs():
 
 @pytest.fixture(scope="session")
 def _web(django_db_setup):
+    shedding.MOST_LAG_S = 60  # here the event loop waits for the tests' own threads, which is no overload
     listener = socket.create_server(("127.0.0.1", 0))
     config = uvicorn.Config("floortrace.asgi:application", log_config=None, timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)

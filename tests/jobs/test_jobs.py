@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from facilities.errors import Refusal
@@ -19,6 +20,11 @@ def refusing(facility, progress):
 
 def crashing(facility, progress):
     return 1 / 0
+
+
+def locked_out(facility, progress, times):
+    if facility.jobs.get().attempt <= times:
+        raise OperationalError("database is locked")
 
 
 def go_quiet(job):
@@ -41,6 +47,14 @@ def test_a_failed_job_says_why(facility, run_jobs, admin, function, reason):
     [job] = run_jobs()
     assert job.state == "failed"
     assert reason in admin.get("/f/ward/jobs").text
+
+
+@pytest.mark.parametrize(("times", "state", "said"), [(2, "done", ""), (3, "failed", "database is locked")])
+def test_a_fault_of_the_database_costs_a_job_one_attempt(facility, run_jobs, times, state, said):
+    queue.start(facility, locked_out, "Trying", times=times)
+    job = run_jobs()[-1]
+    assert (job.attempt, job.state) == (3, state)
+    assert said in job.message
 
 
 def test_the_same_job_is_queued_once_and_claimed_once(facility):
