@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -22,7 +22,7 @@ def test_the_demo_signs_in_and_moves_and_leaves_the_real_home_alone(home):
             return [(it["x_m"], it["y_m"]) for it in found if it["subject"] == "robot-1"]
 
         first = eventually(robot, 240)
-        eventually(lambda: robot() != first)
+        eventually(lambda: robot() not in ([], first))
     assert [path.name for path in home.path.iterdir()] == ["demo"]
     assert "already running" in home.attempt("demo", "--port", "0").stderr
 
@@ -34,7 +34,10 @@ def test_the_link_signs_nobody_in_on_a_real_server(db, settings):
     assert Client().get(entry.entry_path()).status_code == 302
 
 
-def test_a_restart_keeps_the_facility_and_doubles_none_of_its_history(db, settings, tmp_path, monkeypatch):
+def test_a_restart_keeps_the_facility_and_doubles_none_of_its_history(
+    db, settings, tmp_path, monkeypatch, time_machine
+):
+    time_machine.move_to(datetime(2026, 3, 4, 14, tzinfo=UTC))  # each date has other shoppers
     settings.HOME = tmp_path
     monkeypatch.setattr(sites, "NAMES", {"retail": "Demo shop"})
     monkeypatch.setattr(sites, "SHOPPERS_A_DAY", 30)

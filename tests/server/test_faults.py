@@ -33,6 +33,13 @@ print(queue.start(Facility.objects.get(), wait_for_file, "Waiting", path={!r}).p
 """
 
 
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Site:
     """A facility on a real server, to which a tag pushes ten times a second."""
 
@@ -58,7 +65,7 @@ class Site:
     def query(self, sql):
         url = self.home.environment["DATABASE_URL"]
         with closing(
-            psycopg.connect(url) if url else sqlite3.connect(self.home.path / "floortrace.sqlite3")
+            psycopg.connect(url) if url else sqlite3.connect(self.home.path / "floortrace.sqlite3", 60)
         ) as db:
             return db.execute(sql).fetchall()
 
@@ -67,12 +74,11 @@ class Site:
         return int(holder.split()[1])
 
     def process(self, role):
-        rows = eventually(
-            lambda: self.query(f"SELECT holder FROM jobs_lease WHERE name LIKE 'process {role} %'")
-        )
-        return next(
-            psutil.Process(pid) for pid in (int(row[0].split()[1]) for row in rows) if psutil.pid_exists(pid)
-        )
+        def alive():
+            rows = self.query(f"SELECT holder FROM jobs_lease WHERE name LIKE 'process {role} %'")
+            return [pid for pid in (int(holder.split()[1]) for (holder,) in rows) if is_alive(pid)]
+
+        return psutil.Process(eventually(alive)[0])
 
     def start_job(self, path):
         return int(self.home.python(START_JOB.format(str(path))))
@@ -96,7 +102,7 @@ class Site:
 
         for port in self.ports:
             eventually(lambda port=port: shows_tag(port))
-        assert len(self.acknowledged) > count
+        eventually(lambda: len(self.acknowledged) > count)
 
     def alerts(self):
         return self.query("SELECT event FROM analytics_alert")
@@ -141,14 +147,14 @@ def test_one_box_survives_kills_and_a_full_disk(home, tmp_path):
     for process in everyone:  # no file may grow, as on a full disk
         process.rlimit(psutil.RLIMIT_FSIZE, (1, psutil.RLIM_INFINITY))
     eventually(lambda: site.statuses[503] > 10)
-    assert httpx.get(f"{home.url}/api/v1/facilities/ward/jobs", headers=site.headers).status_code == 200
+    assert site.client.get(f"{home.url}/api/v1/facilities/ward/jobs").status_code == 200
     for process in everyone:
         process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     site.works()
 
     children = server.children()
     server.kill()
-    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+    eventually(lambda: not any(is_alive(child.pid) for child in children))
     home.serve()
     site.works()
     site.job_reaches(site.start_job(release), "done")
@@ -170,11 +176,14 @@ def test_two_of_each_process_survive_kills_pauses_and_restarts(cluster, tmp_path
     paused = psutil.Process(site.tracker())
     paused.suspend()
     eventually(lambda: site.tracker() != paused.pid)
+    site.works()
     successor = site.tracker()
     paused.resume()
     site.works()
     assert site.tracker() == successor
 
+    # A review that the crash cuts short may fail, and the next one is minutes later.
+    eventually(lambda: site.query("SELECT 1 FROM localization_positionblock"))
     psutil.Process(successor).kill()
     webs[0].kill()
     webs[0].wait()
@@ -190,5 +199,4 @@ def test_two_of_each_process_survive_kills_pauses_and_restarts(cluster, tmp_path
     site.works()
     assert site.tracker() == paused.pid
     site.job_reaches(job, "done")
-    eventually(lambda: site.query("SELECT 1 FROM localization_positionblock"))
     site.lost_nothing()
