@@ -17,9 +17,9 @@ from floortrace.flows.review import bring_up_to_date
 from floortrace.processes import running
 from floortrace.simulator.shop import Shop
 from floortrace.simulator.simulation import Simulation
-from jobs import leases, queue
+from jobs import queue
 from jobs.queue import Progress
-from localization.training import active_model, discard, required_model, training_job
+from localization.training import active_model, required_model, training_job
 
 OUTAGE_DAYS_AGO, OUTAGE_H = 3, (13.9, 15.1)
 _ROUGH = {"rounds": 0, "habits": False, "tuned": False}
@@ -57,13 +57,11 @@ def _train(sites: list[Site], progress: Progress) -> None:
     for site in sites:
         if not active_model(site.facility):
             training_job(site.facility, progress, settings=_ROUGH)
-            site.facility.trained_models.update(tested=True)  # it goes too soon to be worth testing
+            site.facility.trained_models.update(tested=True)  # it is replaced too soon to be worth testing
     time.sleep(_HEAD_START_S)
     for site in sites:
-        if (rough := required_model(site.facility)).settings == _ROUGH:
+        if required_model(site.facility).settings == _ROUGH:
             training_job(site.facility, progress)
-            with leases.exclusively(f"review {site.facility.pk}"):  # one under way may still use it
-                discard(rough)
 
 
 def _fill_day(facility: Facility, sim: Simulation, day: date, until_s: int, name: str) -> None:
