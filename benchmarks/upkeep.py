@@ -46,7 +46,7 @@ def _shop(days: int) -> Facility:
     training.activate(training.train(shop, "nearest-anchor"))
     bring_up_to_date(shop)
     first_s = sim.clock(day)
-    rows = [
+    rows: list[list[Any]] = [
         list(shop.devices.filter(subject__kind=Subject.Kind.VISITOR).select_related("subject")),
         list(store.segments(shop, 1000 * first_s)),
         list(positions.blocks(shop, first_s, first_s + DAY_S)),

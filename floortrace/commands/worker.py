@@ -5,17 +5,18 @@ from argparse import ArgumentParser, Namespace
 
 from celery.exceptions import SecurityWarning
 
+from facilities.errors import Refusal
 from floortrace.celery import app
 from floortrace.processes import present_as
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--jobs", type=int, choices=range(1, 65), default=4, metavar="1..64", help="at once (default: 4)"
-    )
+    parser.add_argument("--jobs", type=int, default=4, help="how many to run at once (default: 4)")
 
 
 def run(args: Namespace) -> None:
+    if args.jobs < 1:
+        raise Refusal("--jobs must be at least 1.")
     warnings.simplefilter("ignore", SecurityWarning)  # about pickles run as root; this app takes only JSON
     with present_as("worker"):
         # Threads are enough, as each job gets a process of its own.

@@ -59,7 +59,7 @@ class Home:
             with suppress(httpx.TransportError):
                 return httpx.get(f"http://127.0.0.1:{port or self.port}/healthz").status_code == 200
 
-        eventually(ready)
+        eventually(ready, 200)  # the demo first builds its facilities
         return process
 
     def link(self):
