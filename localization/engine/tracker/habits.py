@@ -19,9 +19,9 @@ UNTRODDEN = 0.025
 STOP_BETWEEN_STAYS = 0.03  # where labels name areas, people go from one stay to the next
 FEWEST_STAYS = 20
 LABELS_WORTH = 30  # stays
-APPEAL_POWER = 1.5  # above one, as the filter is surer of the signals than they deserve
-LEAST_APPEAL = 0.02
-FAVOUR_POWER = 0.75
+HABIT_POWER = 0.75  # below one, so that what is seldom seen is still found
+LEAST_APPEAL = 0.05
+OFF_ROUND = 1 / 3  # a room's visits, as a share of those that it would get on a round
 
 
 def place_prior(places: Places, truth: Truth, named_share: Floats, tuning: Tuning) -> NDArray[np.float32]:
@@ -73,8 +73,9 @@ def room_appeal(places: Places, layout: Layout, labels: Truth, traffic: Ints) ->
     if labelled.sum() + found.sum() < FEWEST_STAYS:
         return np.ones(len(index))
     counts = found + labelled * min(1, LABELS_WORTH / max(labelled.sum(), 1)) + 2
-    counts[np.isin(rooms, [area.id for area in layout.areas if area.on_round])] = counts.max()
-    appeal = np.maximum((counts / counts.max()) ** APPEAL_POWER, LEAST_APPEAL)
+    appeal = np.maximum((counts / counts.max()) ** HABIT_POWER, LEAST_APPEAL)
+    if (on_round := np.isin(rooms, [area.id for area in layout.areas if area.on_round])).any():
+        appeal = np.where(on_round, 1, appeal * OFF_ROUND)
     return np.where(rooms == NONE, 1, appeal)[index]
 
 
@@ -102,7 +103,7 @@ def _favoured(places: Places, truth: Truth) -> Floats:
     if stays.sum() < FEWEST_STAYS or not outside.any():
         return np.ones(places.cells)
     density = (seconds + seconds.mean() / 5) / np.bincount(index)
-    weight = ((density / density.max()) ** FAVOUR_POWER)[index]
+    weight = ((density / density.max()) ** HABIT_POWER)[index]
     return np.where(outside, weight, np.percentile(weight[outside], 10))
 
 
