@@ -8,7 +8,7 @@ MOST_ACCOUNTS_FROM_AN_ADDRESS = 20  # a building's staff may all share one addre
 MOST_ADDRESSES_AT_AN_ACCOUNT = 10
 
 
-def is_locked_out(username: str, address: str) -> bool:
+def is_locked_out(username: str, address: str | None) -> bool:
     """Accounts and addresses are counted, not attempts, so one machine cannot lock someone out everywhere."""
     failed = AccessAttempt.objects.filter(attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME)
     accounts = failed.filter(ip_address=address).values("username").distinct()
