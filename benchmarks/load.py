@@ -22,6 +22,7 @@ from websockets.asyncio.client import connect
 from benchmarks import _office
 from benchmarks._client import Connection, hammer, json_request
 from floortrace.tracking import GRACE_S
+from tests.support.programs import eventually
 from tests.support.servers import Home
 from tests.support.services import Postgres, Redis
 
@@ -42,6 +43,12 @@ from localization import training
 facility = Facility.objects.get()
 training.start_training(facility)
 print((clock.now_ms() - (due.behind_since_ms(facility) or clock.now_ms())) // 1000)
+"""
+AT_REST = """
+from jobs.models import Job
+from localization.models.trained import TrainedModel
+tested = TrainedModel.objects.get(active=True).tested
+print(tested and not Job.objects.filter(state__in=Job.OPEN).exists())
 """
 
 
@@ -177,7 +184,7 @@ def _load(home: Home, token: str, seconds: int) -> None:
 
 def _idle(home: Home) -> None:
     home.python(BEHIND)
-    time.sleep(20)
+    eventually(lambda: home.python(AT_REST) == "True", every_s=5)
     before = sum(sum(process.cpu_times()[:4]) for process in _processes(home, True))
     time.sleep(20)
     busy_s = sum(sum(process.cpu_times()[:4]) for process in _processes(home, True)) - before

@@ -50,13 +50,12 @@ def start_review(facility: Facility) -> Job:
 
 
 def review_if_due(facility: Facility) -> None:
-    """Each review redoes an overlap, so after a long one it is cheaper to let more pile up."""
+    """Each review redoes an overlap, so it is cheaper to let a little pile up."""
     last = queue.jobs_of(facility, bring_up_to_date).first()
     if last:
         if last.finished_at is None:
             return
-        rest_s = max(_REST_S, min((last.finished_at - last.created_at).total_seconds(), 60))
-        rest_s = _REST_AFTER_FAILURE_S if last.state == Job.State.FAILED else rest_s
+        rest_s = _REST_AFTER_FAILURE_S if last.state == Job.State.FAILED else _REST_S
         if abs((timezone.now() - last.finished_at).total_seconds()) < rest_s:
             return
     waiting = store.batches(facility).exists() or facility.stale_shop_days.exists()
