@@ -18,6 +18,7 @@ NAMED_AREA_M2 = 20.0
 UNTRODDEN = 0.025
 STOP_BETWEEN_STAYS = 0.03  # where labels name areas, people go from one stay to the next
 FEWEST_STAYS = 20
+SHORTEST_ROOM_S = 90.0  # shorter labels are a surveyor's, and say nothing of how long people stay
 LABELS_WORTH = 30  # stays
 HABIT_POWER = 0.75  # below one, so that what is seldom seen is still found
 LEAST_APPEAL = 0.05
@@ -56,8 +57,9 @@ def stay_lengths(places: Places, truth: Truth) -> Stays:
     usual = (stays.sum() + 1) / (seconds.sum() + 300)
     unrest = np.clip((stays + 1) / (seconds + 1 / usual) - 2 * usual, 0, 0.5)[index]
     rooms = np.unique(index[places.room[: places.cells] != NONE])
-    known = stays[rooms].sum() >= FEWEST_STAYS
-    return Stays(unrest, seconds[rooms].sum() / stays[rooms].sum() if known else 0.0)
+    if stays[rooms].sum() < FEWEST_STAYS:
+        return Stays(unrest, 0.0)
+    return Stays(unrest, max(seconds[rooms].sum() / stays[rooms].sum(), SHORTEST_ROOM_S))
 
 
 def room_appeal(places: Places, layout: Layout, labels: Truth, traffic: Ints) -> Floats:

@@ -21,6 +21,7 @@ SWERVE = (0, 1, 0.3, 0.1, 0.1, 0.1, 0.3, 1)  # how readily the stopped turn by e
 # The chance that a step through a wall succeeds. Plans are incomplete, so it is never zero.
 THROUGH_WALL, INTO_DOORLESS_ROOM, BETWEEN_DOORLESS_ROOMS = 0.001, 0.15, 0.005
 CHANGE_FLOOR = 0.05
+PAUSED_SHARE = 1 / 6  # of a short stay; the rest is spent moving about
 
 Links = tuple[Ints, Ints, Floats]  # from, to, and the chance in a second
 NO_LINKS: Links = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
@@ -122,22 +123,26 @@ def _ways(places: Places, layout: Layout, prior: Floats, tuning: Tuning) -> tupl
 
 
 def _leaving(places: Places, ahead: Ints, passes: Floats, stay_s: float) -> Iterator[Links]:
-    """People make for the door, which wandering alone would take many times a stay's length to find."""
-    room = places.room[: places.cells]
+    """People make for the door, which wandering alone would take many times a stay's length to find.
+
+    The settled must stir first, so that a badge that lies in a room for hours stays there.
+    """
+    room, paused_s = places.room[: places.cells], stay_s * PAUSED_SHARE
     outward = (room != NONE) & (room[ahead] != room)
     for each in np.unique(room[outward.any(axis=0)]):
         cells = np.flatnonzero(room == each)
         chance = (passes * outward)[:, cells]
         doors = np.unique(ahead[:, cells][chance >= chance.max() / 2])
         nearest = doors[np.square(places.xy[cells, None] - places.xy[doors]).sum(axis=2).argmin(axis=1)]
-        for mode in (PAUSED, SETTLED):
-            yield cells * MODES + mode, nearest * MODES + PAUSED, np.full(len(cells), 1 / stay_s)
+        yield cells * MODES + PAUSED, nearest * MODES + PAUSED, np.full(len(cells), 1 / paused_s)
 
 
 def _even_doors(places: Places, ahead: Ints, passes: Floats, prior: Floats) -> Floats:
     """How often a room is entered must follow its prior, not how many cells its door happens to span."""
     room = places.room[: places.cells]
     inward = (room[ahead] != NONE) & (room[ahead] != room)
+    if not inward.any():
+        return passes
     entered = np.unique(room[ahead][inward], return_inverse=True)[1]
     unhindered = passes / np.minimum(1, prior[ahead] / prior[: places.cells])
     width = np.bincount(entered, unhindered[inward])
