@@ -89,6 +89,16 @@ class _Finder:
         visits = reading.visits(self._facility, heard_s, heard_s + 1, [asset.pk])
         return next(((it["area"], it["start_s"]) for it in visits if it["correction"]), None)
 
+    def _last_visit(self, asset: Any) -> Visit | None:
+        """The last one detected, unless someone has said that it was not there."""
+        visit = self._visits.get(asset.visit)
+        if visit is None or asset.pk not in self._corrected:
+            return visit
+        left = reading.visits(self._facility, visit.end_s - 1, visit.end_s, [asset.pk], [visit.area_id])
+        return (
+            Visit(area_id=visit.area_id, start_s=left[0]["start_s"], end_s=visit.end_s) if len(left) else None
+        )
+
     def _place(self, position: Any, visit: Visit | None) -> tuple[int, Any]:
         """Its area, and since when. In doubt a current visit wins, as review is the steadier."""
         area = int(position["area"])
@@ -104,9 +114,7 @@ class _Finder:
             return Cell(str(asset), history), self._state(asset), "", "", "", "", "", "Never"
         heard_s = int(position["time_s"] - position["silent_s"])
         name = Cell(str(asset), f"{history}&to={datetime.fromtimestamp(heard_s, self._facility.zone).date()}")
-        area, since_s = self._vouched_place(asset, heard_s) or self._place(
-            position, self._visits.get(asset.visit)
-        )
+        area, since_s = self._vouched_place(asset, heard_s) or self._place(position, self._last_visit(asset))
         station, distance_m = self._nearest.to(position["floor"], area, position["x_m"], position["y_m"])
         where = (
             self._names.get(area, "Between areas"),

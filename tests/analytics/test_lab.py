@@ -111,6 +111,16 @@ def test_an_asset_is_found_where_its_last_visit_was_corrected_to(samples, admin)
     )
 
 
+def test_a_rejected_visit_does_not_say_since_when_an_asset_was_there(samples, admin):
+    def since():
+        return admin.get(f"{API}/reports/find", {"q": "s2"}).json()["tables"]["assets"]["rows"][0]["since"]
+
+    assert since()
+    body = {"subject": samples[1].pk, "detected_at": from_ms((NINE + 1500) * 1000), "reject": True}
+    assert admin.post(f"{API}/corrections", body, "application/json").status_code == 201
+    assert since() is None
+
+
 @pytest.mark.parametrize("fault", ["outage", "tracker"])
 def test_an_asset_is_not_called_absent_while_nothing_can_be_heard(samples, admin, facility, fault):
     if fault == "outage":
