@@ -36,13 +36,24 @@ from facilities.models.facility import Facility
 facility = Facility.objects.get()
 print(sum(map(len, store.read_hourly(facility))))
 """
-BEHIND = """
+TRAIN = """
+from facilities.models.facility import Facility
+from localization import training
+training.start_training(Facility.objects.get())
+"""
+# Review works in runs, so how far it is behind rises and falls. This gives the worst of each minute.
+TRAIN_AND_WATCH = """
+import time
 from beacons import clock, due
 from facilities.models.facility import Facility
 from localization import training
 facility = Facility.objects.get()
-training.start_training(facility)
-print((clock.now_ms() - (due.behind_since_ms(facility) or clock.now_ms())) // 1000)
+def behind_s():
+    time.sleep(2)
+    return (clock.now_ms() - (due.behind_since_ms(facility) or clock.now_ms())) // 1000
+for minute in range({minutes}):
+    training.start_training(facility)
+    print(max(behind_s() for _ in range(30)))
 """
 AT_REST = """
 from jobs.models import Job
@@ -145,15 +156,18 @@ class Run:
                     self.last_frame = text
 
     async def sample(self) -> None:
-        """Once a minute: start a training, and note the memory and how far review is behind."""
         while True:
             await asyncio.sleep(60)
             self.megabytes.append(await asyncio.to_thread(_megabytes, self.home))
-            self.behind_s.append(int(await asyncio.to_thread(self.home.python, BEHIND)))
+
+    async def train_and_watch_review(self) -> None:
+        script = TRAIN_AND_WATCH.format(minutes=self.seconds // 60)
+        said = await asyncio.to_thread(self.home.python, script)
+        self.behind_s = [int(line) for line in said.split()]
 
     async def go(self) -> None:
         others = [asyncio.create_task(work) for work in (self.sample(), *map(self.watch, self.frames))]
-        await self.push()
+        await asyncio.gather(self.push(), self.train_and_watch_review())
         await asyncio.sleep(3)
         for task in others:
             task.cancel()
@@ -176,14 +190,14 @@ def _load(home: Home, token: str, seconds: int) -> None:
     print(f"  push to screen: median {median:.2f} s, 95th percentile {p95:.2f} s, 99th {p99:.2f} s")
     print(f"  subjects on the map: {len(json.loads(run.last_frame)['rows'])}")
     print(f"  pushes turned away: {dict(run.statuses)}")
-    print(f"  review behind, each minute (s): {run.behind_s}")
+    print(f"  review behind, at worst in each minute (s): {run.behind_s}")
     print(f"  memory without jobs, each minute (MB): {[round(it) for it in run.megabytes]}")
     sent = len(run.acknowledged) * 10 * SUBJECTS // PUSHES_A_SECOND
     print(f"  readings acknowledged: {sent:,}; stored: {int(home.python(COUNT)):,}", flush=True)
 
 
 def _idle(home: Home) -> None:
-    home.python(BEHIND)
+    home.python(TRAIN)
     eventually(lambda: home.python(AT_REST) == "True", every_s=5)
     before = sum(sum(process.cpu_times()[:4]) for process in _processes(home, True))
     time.sleep(20)

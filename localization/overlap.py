@@ -15,7 +15,7 @@ LONGEST_MS = (TRACK_ENDS_AFTER_S + 2) * 1000  # a new reading can bridge a silen
 SHORTEST_MS = 30_000
 # The overlap is most of the work of following a crowd. So those who are heard often get a shorter one,
 # which holds their share of this many readings.
-_READINGS_A_LOT = 150_000
+_READINGS_A_ROUND = 300_000
 
 
 def widest(spans: Sequence[Span]) -> list[Span]:
@@ -23,13 +23,13 @@ def widest(spans: Sequence[Span]) -> list[Span]:
 
 
 class Heard:
-    """When each subject of a lot of spans was heard."""
+    """When some subjects were heard."""
 
-    def __init__(self, readings: Readings, spans: int) -> None:
-        """`readings` are in time order."""
+    def __init__(self, readings: Readings, crowd: int) -> None:
+        """`readings` are in time order. `crowd` is how many subjects are being reviewed in all."""
         rows = readings.take(np.argsort(readings["subject"], kind="stable"))
         self._times = {int(run["subject"][0]): run["time_ms"] for run in packing.runs(rows, rows["subject"])}
-        self._enough = _READINGS_A_LOT // spans
+        self._enough = _READINGS_A_ROUND // crowd
 
     def around(self, spans: Sequence[Span]) -> list[Span]:
         """Each span with its overlap."""

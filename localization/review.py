@@ -84,12 +84,12 @@ def _tags_during(facility: Facility, spans: list[Span]) -> list[Span]:
     return [time._replace(subject=tag) for tag in tags for time in times]
 
 
-def _with_overlap(facility: Facility, lot: list[Span], era: _Era) -> tuple[list[Span], Readings]:
+def _with_overlap(facility: Facility, lot: list[Span], era: _Era, crowd: int) -> tuple[list[Span], Readings]:
     """The spans whose positions may change, and the readings to work them out from."""
     most = overlap.widest(overlap.widest(lot))
     tags = _tags_during(facility, most)
     readings = evidence.readings_in(facility, most + tags)
-    heard = overlap.Heard(readings, len(lot))
+    heard = overlap.Heard(readings, crowd)
     redone = era.part_of(heard.around(lot))
     needed = evidence.within(heard.around(redone) + tags, readings["subject"], readings["time_ms"])
     return redone, readings.compress(needed)
@@ -105,9 +105,10 @@ def review_due(facility: Facility, progress: Progress, screen: Screen, reviewed:
     for at in range(0, len(rows), _DUE_A_ROUND):
         taken = rows[at : at + _DUE_A_ROUND]
         work = _work(facility, [row[1:] for row in taken])
+        crowd = len({subject for _, subject, *_ in taken})
         for done, (lot, era) in enumerate(work):
             progress((at + len(taken) * done / len(work)) / len(rows), "Working out positions")
-            redone, readings = _with_overlap(facility, lot, era)
+            redone, readings = _with_overlap(facility, lot, era, crowd)
             found = load(era.trained).review(readings, condition)
             positions.replace(facility, redone, screen(redone, found), era.trained)
             reviewed(redone, era.trained)

@@ -108,11 +108,9 @@ def test_review_in_steps_leaves_one_position_a_second(facility, trained):
     assert sum(len(block.data) for block in PositionBlock.objects.all()) <= 8 * len(found)
 
 
-@pytest.mark.parametrize("readings_a_lot", [40, 150_000])
-def test_review_in_steps_bridges_and_ends_tracks_as_one_review_does(
-    facility, trained, monkeypatch, readings_a_lot
-):
-    monkeypatch.setattr(overlap, "_READINGS_A_LOT", readings_a_lot)  # so few that one subject is a crowd
+@pytest.mark.parametrize("budget", [40, 300_000])
+def test_review_in_steps_bridges_and_ends_tracks_as_one_review_does(facility, trained, monkeypatch, budget):
+    monkeypatch.setattr(overlap, "_READINGS_A_ROUND", budget)  # so few that one subject is a crowd
     steps = {0: 200, 200: 40, 350: 20, 600: 60, 800: 100, 700: 5}  # the last joins two tracks
     for start_s, seconds in steps.items():
         add_readings(facility, standing("a", WEST, NOON_MS + start_s * 1000 + 300, seconds))
