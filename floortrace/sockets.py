@@ -12,6 +12,7 @@ from django.conf import settings
 from django.contrib import auth
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, parse_cookie
+from uvicorn.protocols.utils import ClientDisconnected
 
 from beacons.api.authentication import TokenBearer
 from beacons.tokens import bearer_secret, find_token
@@ -103,6 +104,8 @@ class TopicSocket(AsyncWebsocketConsumer):
                     await self.close(FORBIDDEN)
                     return
                 await self.channel_layer.group_add(self.group, self.channel_name)  # groups expire silently
+        except ClientDisconnected:  # someone left the page
+            pass
         except Exception as error:  # the page connects again
             log.warning("A socket was closed: %r", error)
             await self.close(1011)
