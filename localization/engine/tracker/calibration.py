@@ -25,7 +25,8 @@ FEWEST_BLOCKS = 12
 WALK_BLOCK_S, STAY_BLOCK_S, POINT_S = 60, 300, 20
 MOST_HELD_S, SCAN_WORK_S = 10_000, 25
 WEIGHTS = ((1, 0.5), (0.3, 1))  # tried in place of (1, 1), as factors on those of level and hearing
-WORTH_CHANGING = 0.1, 0.02  # the share of the loss, and the amount beyond it, that is more than luck
+WORTH_CHANGING = 0.1, 0.02  # the share of the loss, and the amount beyond it
+STANDARD_ERRORS = 2.5
 OUTSIDE_LABEL = -6.0  # the log-likelihood of being outside the labelled area for a second
 HOLDS = 0.9
 GAP_FACTOR = 0.7  # a held-out survey point is in a wider gap of the survey than people ever are
@@ -44,12 +45,18 @@ class Trial(NamedTuple):
     def error_m(self) -> Floats:
         return np.hypot(self.estimates["x_m"] - self.truth["x_m"], self.estimates["y_m"] - self.truth["y_m"])
 
-    def loss(self) -> float:
-        """The mean error where labels are mostly points, and otherwise the share of wrong areas."""
+    def losses(self) -> Floats:
+        """By second, the error where labels are mostly points, and otherwise whether the area is wrong."""
         error_m = self.error_m + 15 * (self.floor != self.truth["floor"])
-        if np.isfinite(error_m).mean() > 0.5:
-            return float(np.nanmean(error_m))
-        return float(np.mean(self.area != self.truth["area"]))
+        return error_m if np.isfinite(error_m).mean() > 0.5 else 1.0 * (self.area != self.truth["area"])
+
+    def beats(self, other: "Trial") -> bool:
+        """By enough to matter, and by more than the luck of a few stays or walks."""
+        own, others = self.losses(), other.losses()
+        block = np.unique(_blocks(self.truth), return_inverse=True)[1]
+        gains = np.bincount(block, np.nan_to_num(others - own))
+        matters = np.nanmean(own) < (1 - WORTH_CHANGING[0]) * np.nanmean(others) - WORTH_CHANGING[1]
+        return bool(matters and gains.mean() > STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)))
 
 
 def calibrated(building: Building, lesson: Lesson, pointed: Samples) -> Building:
@@ -62,14 +69,13 @@ def calibrated(building: Building, lesson: Lesson, pointed: Samples) -> Building
         return building
     # Standing at survey points is too unlike ordinary movement to choose weights by.
     if np.mean(trial.truth["walking"] | np.isnan(trial.truth["x_m"])) > 0.5:
-        least = (1 - WORTH_CHANGING[0]) * trial.loss() - WORTH_CHANGING[1]
         for level, hearing in WEIGHTS:
             usual = building.tuning
             other = replace(
                 usual, level_weight=usual.level_weight * level, hearing_weight=usual.hearing_weight * hearing
             )
-            if (tried := _try(folds, other)).loss() < least:
-                tuning, trial, least = other, tried, tried.loss()
+            if (tried := _try(folds, other)).beats(trial):
+                tuning, trial = other, tried
     return replace(
         building, tuning=tuning, doubt=_with_confidence(_with_radius(building.doubt, trial), building, trial)
     )
