@@ -22,8 +22,8 @@ def widest(spans: Sequence[Span]) -> list[Span]:
     return coalesce((who, start_ms - LONGEST_MS, end_ms + LONGEST_MS) for who, start_ms, end_ms in spans)
 
 
-class Heard:
-    """When some subjects were heard."""
+class Overlaps:
+    """Those of some subjects, from when each was heard."""
 
     def __init__(self, readings: Readings, crowd: int) -> None:
         """`readings` are in time order. `crowd` is how many subjects are being reviewed in all."""

@@ -38,8 +38,10 @@ def retrain_if_changed(facility: Facility) -> None:
 
 def notice_changed_rounds(facility: Facility) -> None:
     """The tracker expects more visits to the rooms of a round, and rounds also end by themselves."""
+    if facility.type != Facility.Type.CARE:
+        return
     newest = facility.trained_models.first()
-    if facility.type != Facility.Type.CARE or newest is None or newest.method != DEFAULT_METHOD:
+    if newest is None or newest.method != DEFAULT_METHOD:
         return
     up_to_date = facility.changed_at is None or facility.changed_at <= newest.created_at
     if up_to_date and newest.knows["on_rounds"] != on_rounds(layout_with_rounds(facility)):

@@ -89,9 +89,9 @@ def _with_overlap(facility: Facility, lot: list[Span], era: _Era, crowd: int) ->
     most = overlap.widest(overlap.widest(lot))
     tags = _tags_during(facility, most)
     readings = evidence.readings_in(facility, most + tags)
-    heard = overlap.Heard(readings, crowd)
-    redone = era.part_of(heard.around(lot))
-    needed = evidence.within(heard.around(redone) + tags, readings["subject"], readings["time_ms"])
+    overlaps = overlap.Overlaps(readings, crowd)
+    redone = era.part_of(overlaps.around(lot))
+    needed = evidence.within(overlaps.around(redone) + tags, readings["subject"], readings["time_ms"])
     return redone, readings.compress(needed)
 
 
